@@ -1,0 +1,13 @@
+"""Errors that a user can cause. Each message says what to do about it."""
+
+
+class NerveTrackerError(Exception):
+    """The base of every error that a user can cause."""
+
+
+class InputError(NerveTrackerError):
+    """A scan, click, setting or file cannot be used as it is."""
+
+
+class NoNerveError(NerveTrackerError):
+    """The input is well formed, but the scan shows no nerve through the clicks."""

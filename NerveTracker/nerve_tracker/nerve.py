@@ -1,0 +1,109 @@
+"""A segmented nerve: one surface, from which its radii, mask and mesh all follow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import curves
+from .errors import InputError
+from .mesh import Indices, enclosed_voxels, tube_mesh
+from .volume import Floats, Volume
+
+SIDES = 32
+"""Points around each cross-section of the wall."""
+
+WEAK_CONFIDENCE = 0.5
+"""A stretch below this confidence is shown as weak."""
+
+
+class StopReason(StrEnum):
+    """Why an end of a nerve is where it is."""
+
+    SCAN_EDGE = "scan edge"
+    REGION_EDGE = "region edge"
+    LOST = "evidence ends"
+    MAX_LENGTH = "length limit"
+    CHOSEN = "chosen end"  # trimmed, clicked or drawn there
+
+
+@dataclass(frozen=True, eq=False)
+class Nerve:
+    """A tube in RAS millimetres.
+
+    centerline: (n, 3).
+    wall: (n, SIDES, 3), a ring around each centerline point, anticlockwise about the centerline's direction.
+    confidence: (n,), from 0 to 1. It is exactly 0 where the nerve was not seen, and only bridged.
+    stop_reasons: for the first and the last point.
+    """
+
+    centerline: Floats
+    wall: Floats
+    confidence: Floats
+    stop_reasons: tuple[StopReason, StopReason]
+
+    @classmethod
+    def around(cls, centerline: Floats, reach: ArrayLike) -> "Nerve":
+        """The tube whose wall is `reach` mm from the centerline: (n,) for a round one, or (n, SIDES)."""
+        _, normal, binormal = curves.frames(centerline)
+        angles = np.linspace(0, 2 * np.pi, SIDES, endpoint=False)[:, None]
+        rays = np.cos(angles) * normal[:, None] + np.sin(angles) * binormal[:, None]
+        keep_area = np.sqrt(2 * np.pi / SIDES / np.sin(2 * np.pi / SIDES))  # a polygon is smaller than its circle
+        wall = centerline[:, None] + rays * np.reshape(reach, (len(centerline), -1, 1)) * keep_area
+        return cls(centerline, wall, np.ones(len(centerline)), (StopReason.CHOSEN, StopReason.CHOSEN))
+
+    @cached_property
+    def arc_mm(self) -> Floats:
+        """(n,) distance of each point along the centerline."""
+        return curves.arc_lengths(self.centerline)
+
+    @cached_property
+    def radii(self) -> Floats:
+        """(n,) radius of the circle with the area of each cross-section, square to the centerline."""
+        spokes = self.wall - self.centerline[:, None]
+        area_vectors = np.cross(spokes, np.roll(spokes, -1, axis=1)).sum(axis=1) / 2
+        tangents = curves.unit(np.gradient(self.centerline, axis=0))
+        return np.sqrt(np.abs((area_vectors * tangents).sum(axis=1)) / np.pi)
+
+    @property
+    def seen(self) -> NDArray[np.bool_]:
+        """(n,) False along a gap that was bridged without seeing the nerve."""
+        return self.confidence > 0
+
+    def mesh(self) -> tuple[Floats, Indices]:
+        """The closed surface: vertices (the wall ring by ring, then the two caps' centres) and outward triangles."""
+        return tube_mesh(self.wall)
+
+    def voxels(self, volume: Volume) -> tuple[Indices, ...]:
+        """The array indices (k, j, i) of `mask`, at a cost that does not grow with the scan. Some may repeat."""
+        vertices, triangles = self.mesh()
+        inside = enclosed_voxels(volume.to_index(vertices), triangles, volume.array.shape)
+        # A thread that is thinner than a voxel can pass between the voxel centres.
+        axis, seen = curves.resample(self.centerline, volume.spacing.min() / 2, self.seen.astype(float))
+        thread = np.ceil(volume.to_index(axis[(seen > 0.5) & volume.contains(axis)]) - 0.5).astype(int).clip(min=0)
+        return tuple(np.concatenate(pair) for pair in zip(inside, thread.T, strict=True))
+
+    def mask(self, volume: Volume) -> NDArray[np.bool_]:
+        """True for the voxels whose centre is inside the wall, and those that the centerline is seen to cross."""
+        mask = np.zeros(volume.array.shape, bool)
+        mask[self.voxels(volume)] = True
+        return mask
+
+    def trimmed(self, start_mm: float, end_mm: float) -> "Nerve":
+        """The stretch between two distances along the centerline."""
+        kept = np.flatnonzero((self.arc_mm >= start_mm) & (self.arc_mm <= end_mm))
+        if len(kept) < 2:
+            raise InputError("Nothing of the nerve would be left. Trim less.")
+        first = self.stop_reasons[0] if kept[0] == 0 else StopReason.CHOSEN
+        last = self.stop_reasons[1] if kept[-1] == len(self.arc_mm) - 1 else StopReason.CHOSEN
+        return Nerve(self.centerline[kept], self.wall[kept], self.confidence[kept], (first, last))
+
+    def transformed(self, move: Callable[[Floats], Floats]) -> "Nerve":
+        """The nerve in another space. `move` maps (m, 3) points, and may bend or mirror."""
+        centerline, wall = move(self.centerline), move(self.wall.reshape(-1, 3)).reshape(self.wall.shape)
+        spokes = wall - centerline[:, None]
+        winding = np.cross(spokes[:, 0], spokes[:, SIDES // 4]) * np.gradient(centerline, axis=0)
+        return replace(self, centerline=centerline, wall=wall if winding.sum() > 0 else wall[:, ::-1])

@@ -1,0 +1,6 @@
+"""Dalca's particle-filter tracker. Importing this package needs no numba; calling `track` does."""
+
+from .result import Doubt, DoubtKind, TrackResult
+from .settings import Settings
+
+__all__ = ["Doubt", "DoubtKind", "Settings", "TrackResult"]
