@@ -1,0 +1,18 @@
+"""Simulated scans whose nerves are known exactly, for tests, benchmarks and sample data. They need no numba."""
+
+from .branches import ending, fork
+from .spine import lumbar_scan, spinal_root
+from .thesis import thesis_nerve
+from .truth import Phantom, TrueGanglion, TrueNarrowing, TrueNerve
+
+__all__ = [
+    "Phantom",
+    "TrueGanglion",
+    "TrueNarrowing",
+    "TrueNerve",
+    "ending",
+    "fork",
+    "lumbar_scan",
+    "spinal_root",
+    "thesis_nerve",
+]

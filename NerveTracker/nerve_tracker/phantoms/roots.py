@@ -1,0 +1,127 @@
+"""The courses and shapes of lumbar roots. The canal is centred on x = y = 0, and the L4–5 disc is at z = 0."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from .. import curves
+from ..nerve import Nerve
+from ..volume import Floats
+from .shapes import bump, sections, spline, wobble
+
+LEVEL_MM = 34.0
+SAC_MM = (10.0, 7.8)
+"""The dural sac's half width and half depth."""
+
+PinchSite = Literal["canal", "ganglion"]
+
+# A right root, with heights from the disc above its pedicle: down the sac, round the pedicle, out of the foramen.
+_COURSE = np.array(
+    [
+        [1.5, -5.6, 125],
+        [2.0, -4.6, 98],
+        [3.0, -2.4, 66],
+        [4.8, 0.2, 34],
+        [6.2, 2.0, 12],
+        [8.0, 3.2, -3],
+        [11.8, 4.0, -16],
+        [18.0, 5.0, -24.5],
+        [25.5, 9.0, -34],
+        [31.0, 14.5, -50],
+        [34.0, 20.0, -85],
+    ]
+)
+_GANGLION_KNOT = 7
+_LEEWAY = np.array([0.2, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 1.0, 2.0, 2.5, 2.5])[:, None]
+
+
+@dataclass(frozen=True)
+class Root:
+    """A root that leaves the canal. `swelling` runs from 0 to 1 at the ganglion's middle, and `outside` at the dura."""
+
+    name: str
+    nerve: Nerve
+    swelling: Floats
+    outside: Floats
+    ganglion_mm: tuple[float, float]
+    pinch: tuple[float, float] | None  # where along the root, and the share of its area lost
+    herniation: tuple[Floats, float] | None  # a ball's centre and radius
+
+
+def lordosis(z: np.ndarray) -> np.ndarray:
+    """How far forward the canal lies at a height."""
+    return 4 * np.cos((z - 12) / 48) - 4
+
+
+def exiting_root(level: str, side: str, rng: Generator, area_lost: float = 0.0, pinch_at: PinchSite = "canal") -> Root:
+    """The "L4", "L5" or "S1" root on the "left" or "right", squeezed by a herniation if it loses area."""
+    disc = LEVEL_MM * {"L4": 1, "L5": 0, "S1": -1}[level]
+    mirror = np.array([1 if side == "right" else -1, 1, 1])
+    knots = (_COURSE + _LEEWAY * rng.uniform(-1, 1, _COURSE.shape)) * mirror + [0, 0, disc]
+    knots[:, 1] += lordosis(knots[:, 2])
+    axis = spline(knots)
+    count, course = len(axis), curves.arc_lengths(axis)
+    middle = int(np.linalg.norm(axis - knots[_GANGLION_KNOT], axis=1).argmin())
+    half = rng.uniform(8.5, 11)
+    in_canal = np.abs(axis[:, 2] - disc - rng.uniform(0, 5)).argmin()
+    tightest = int(in_canal if pinch_at == "canal" else np.searchsorted(course, course[middle] - half - 1))
+    pinch_half = rng.uniform(5.5, 8)
+
+    # The disc presses from the front, and shoves the root back.
+    press = curves.unit(np.array([rng.uniform(0, 0.5), 1, 0]) * mirror)
+    axis = axis - np.outer(bump(course - course[tightest], 16), press) * 1.6 * area_lost
+    arc = curves.arc_lengths(axis)
+    _, normal, binormal = curves.frames(axis)
+    facing = np.arctan2(press @ binormal[tightest], press @ normal[tightest])
+
+    swelling = bump(arc - arc[middle], half)
+    radii = rng.uniform(1.0, 1.45) * (1 + 0.025 * wobble(count, 20, rng))
+    radii += rng.uniform(0.5, 0.9) * (1 + np.tanh((arc - arc[middle]) / 4)) / 2  # the spinal nerve is thicker
+    radii += (rng.uniform(2.9, 3.8) - radii[middle]) * swelling
+    lost = area_lost * bump(arc - arc[tightest], pinch_half)
+    radii *= np.sqrt(np.maximum(1 - lost, 1e-4))
+    aspect = 1.08 + rng.uniform(0.05, 0.25) * swelling + 1.1 * lost
+    nerve = Nerve.around(axis, sections(radii, aspect, facing, 0.035 * swelling, rng))
+
+    pinch = herniation = None
+    if area_lost:
+        ball = rng.uniform(4.5, 6)
+        toward = np.cos(facing) * normal[tightest] + np.sin(facing) * binormal[tightest]
+        herniation = (axis[tightest] + toward * (ball + radii[tightest] / np.sqrt(aspect[tightest])), ball)
+        pinch = (float(arc[tightest]), area_lost)
+    outside = ((np.abs(axis[:, 0]) - SAC_MM[0] + 3) / 4).clip(0, 1)
+    ganglion_mm = (float(arc[middle] - 0.75 * half), float(arc[middle] + 0.75 * half))
+    return Root(f"{level} {side}", nerve, swelling, outside, ganglion_mm, pinch, herniation)
+
+
+def cauda_equina(roots: list[Root], count: int, huggers: int, rng: Generator) -> list[Nerve]:
+    """Roots that run down the sac, clear of the exiting ones. `huggers` of them lie against the first of those."""
+    heights = np.arange(84.0, -57, -4)
+    lanes = np.array([[np.interp(-heights, -line[:, 2], line[:, a]) for a in (0, 1)] for line in _lines(roots)])
+    lanes = lanes[:, 0] + 1j * (lanes[:, 1] - lordosis(heights))  # places in the axial plane, as x + iy
+    radii = rng.uniform(0.65, 1.05, count)
+    all_radii = np.r_[radii, [root.nerve.radii[0] for root in roots]]
+
+    phases = rng.uniform(0, 2 * np.pi, (2, count, 1))
+    places = (rng.uniform(-7, 7, count) + 1j * rng.uniform(-6, 0.5, count))[:, None]
+    places = places + 0.8 * (np.sin(heights / 17 + phases[0]) + 1j * np.sin(heights / 21 + phases[1]))
+    around = rng.uniform(0, 2 * np.pi) + 1.4 * np.arange(huggers)[:, None] + 0.5 * np.sin(heights / 25)
+    against = lanes[0] + (radii[:huggers, None] + all_radii[count]) * np.exp(1j * around)
+    hold = (1 + np.tanh((heights - rng.uniform(-4, 12, (huggers, 1))) / 9)) / 2
+    places[:huggers] += hold * (against - places[:huggers])
+
+    clearance = (radii[:, None] + all_radii)[..., None] + (0.0 if huggers else 0.7)
+    for _ in range(40):
+        places[:, 1:-1] += 0.1 * np.diff(places, 2)
+        apart = places[:, None] - np.concatenate([places, lanes])
+        gaps = np.maximum(np.abs(apart), 1e-9)
+        places += 0.5 * (apart / gaps * (clearance - gaps).clip(min=0)).sum(axis=1)
+        places /= np.hypot(places.real / (SAC_MM[0] - 1.5), places.imag / (SAC_MM[1] - 1.5)).clip(min=1)
+    axes = [spline(np.c_[place.real, place.imag + lordosis(heights), heights]) for place in places]
+    return [Nerve.around(axis, np.full(len(axis), radius)) for axis, radius in zip(axes, radii, strict=True)]
+
+
+def _lines(roots: list[Root]) -> list[Floats]:
+    return [root.nerve.centerline for root in roots]
