@@ -106,7 +106,7 @@ def _checked(mask: ArrayLike, what: str, volume: Volume) -> tuple[NDArray, tuple
         raise InputError(f"The {what} is not an array of numbers. Give it as a mask, such as nerve.mask(volume).")
     if array.shape != volume.array.shape:
         raise InputError(
-            f"The {what} has the shape {array.shape}, and the scan {volume.array.shape}. Resample it to the scan's grid."
+            f"The {what} has the shape {array.shape}, and the scan {volume.array.shape}. Resample it to the scan."
         )
     columns, slices = np.zeros(array.shape[1:], bool), np.zeros(len(array), bool)
     for k, plane in enumerate(map(_inside, array)):  # slice by slice, so that a large scan is never copied

@@ -27,7 +27,7 @@ class Tissues:
 
 
 MYELOGRAPHY = Tissues(
-    csf=1.0, fat=0.62, nerve=0.32, ganglion=0.38, muscle=0.27, marrow=0.22, cortex=0.07, annulus=0.13, nucleus=0.5
+    csf=1.0, fat=0.62, nerve=0.32, ganglion=0.38, muscle=0.27, marrow=0.25, cortex=0.07, annulus=0.13, nucleus=0.5
 )
 NEUROGRAPHY = Tissues(
     csf=0.25, fat=0.14, nerve=0.72, ganglion=0.9, muscle=0.28, marrow=0.17, cortex=0.05, annulus=0.12, nucleus=0.4
@@ -85,10 +85,10 @@ def _paint_column(canvas: Canvas, x: Image, y: Image, grain: Image, tissues: Tis
     canal = _oval(x, y, SAC_MM[0] + 2.5, SAC_MM[1] + 2.5)
     arch = np.minimum(2.2 - np.abs(canal + 2.2), -3 - y)
     canvas.fill(arch, 0.75 * tissues.muscle)  # the ligamentum flavum, between the laminae
-    pedicle = np.minimum(_oval(x - 16.5, below_disc - 11.5, 3.8, 5.5), 12 - np.abs(y - 6))
-    transverse = np.minimum(_oval(y + 2, below_disc - 11.5, 2.8, 4.2), 11 - np.abs(x - 27))
-    facet = np.minimum(_oval(x - 15.5, y + 8, 5.5, 5), 14 - np.abs((below_disc + 14) % LEVEL_MM - 17))
-    spinous = np.minimum(_oval(y + 23, below_disc - 23, 13, 8), 2.8 - x)
+    pedicle = _ovoid(x - 16.5, y - 5, below_disc - 11.5, (3.8, 17, 5.8))
+    transverse = _ovoid(x - 24, y + 0.3 * (x - 16), below_disc - 11.5, (14, 3.2, 4.6))
+    facet = _ovoid(x - 15.5, y + 7.5, (below_disc + 14) % LEVEL_MM - 17, (5.5, 5.5, 16))
+    spinous = _ovoid(x, y + 22, below_disc - 19 + 0.25 * (y + 12), (3.2, 15, 8.5))
     bone = np.minimum(column, -disc)
     for part in (pedicle, transverse, facet, spinous, np.minimum(arch, 9 - np.abs(below_disc - 19))):
         np.maximum(bone, part, out=bone)
@@ -103,3 +103,8 @@ def _paint_column(canvas: Canvas, x: Image, y: Image, grain: Image, tissues: Tis
 def _oval(u: Image, v: Image, half_u: float, half_v: float) -> Image:
     """Roughly the distance inside an ellipse."""
     return (1 - np.sqrt((u / half_u) ** 2 + (v / half_v) ** 2)) * (half_u * half_v) ** 0.5
+
+
+def _ovoid(u: Image, v: Image, w: Image, halves: tuple[float, float, float]) -> Image:
+    """Roughly the distance inside an ellipsoid."""
+    return (1 - np.sqrt((u / halves[0]) ** 2 + (v / halves[1]) ** 2 + (w / halves[2]) ** 2)) * 1.3 * min(halves)

@@ -119,6 +119,6 @@ def _ramp(depth: np.ndarray, width: float) -> np.ndarray:
     return (0.5 + depth / width).clip(0, 1)
 
 
-def _span(flags: np.ndarray) -> slice:
+def _span(flags: ArrayLike) -> slice:
     where = np.flatnonzero(flags)
     return slice(where[0], where[-1] + 1) if len(where) else slice(0, 0)

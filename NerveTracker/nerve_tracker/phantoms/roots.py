@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
+from scipy.ndimage import gaussian_filter1d
 
 from .. import curves
 from ..nerve import Nerve
@@ -66,8 +67,8 @@ def exiting_root(level: str, side: str, rng: Generator, area_lost: float = 0.0, 
     middle = int(np.linalg.norm(axis - knots[_GANGLION_KNOT], axis=1).argmin())
     half = rng.uniform(8.5, 11)
     in_canal = np.abs(axis[:, 2] - disc - rng.uniform(0, 5)).argmin()
-    tightest = int(in_canal if pinch_at == "canal" else np.searchsorted(course, course[middle] - half - 1))
-    pinch_half = rng.uniform(5.5, 8)
+    tightest = int(in_canal if pinch_at == "canal" else np.searchsorted(course, course[middle] - half - 2))
+    pinch_half, ball = rng.uniform(5.5, 8), rng.uniform(5, 6.5)
 
     # The disc presses from the front, and shoves the root back.
     press = curves.unit(np.array([rng.uniform(0, 0.5), 1, 0]) * mirror)
@@ -80,14 +81,14 @@ def exiting_root(level: str, side: str, rng: Generator, area_lost: float = 0.0, 
     radii = rng.uniform(1.0, 1.45) * (1 + 0.025 * wobble(count, 20, rng))
     radii += rng.uniform(0.5, 0.9) * (1 + np.tanh((arc - arc[middle]) / 4)) / 2  # the spinal nerve is thicker
     radii += (rng.uniform(2.9, 3.8) - radii[middle]) * swelling
-    lost = area_lost * bump(arc - arc[tightest], pinch_half)
+    flat_half = 2 * area_lost**4  # a root that is crushed is crushed along a stretch
+    lost = area_lost * bump((np.abs(arc - arc[tightest]) - flat_half).clip(min=0), pinch_half)
     radii *= np.sqrt(np.maximum(1 - lost, 1e-4))
     aspect = 1.08 + rng.uniform(0.05, 0.25) * swelling + 1.1 * lost
     nerve = Nerve.around(axis, sections(radii, aspect, facing, 0.035 * swelling, rng))
 
     pinch = herniation = None
     if area_lost:
-        ball = rng.uniform(4.5, 6)
         toward = np.cos(facing) * normal[tightest] + np.sin(facing) * binormal[tightest]
         herniation = (axis[tightest] + toward * (ball + radii[tightest] / np.sqrt(aspect[tightest])), ball)
         pinch = (float(arc[tightest]), area_lost)
@@ -98,8 +99,9 @@ def exiting_root(level: str, side: str, rng: Generator, area_lost: float = 0.0, 
 
 def cauda_equina(roots: list[Root], count: int, huggers: int, rng: Generator) -> list[Nerve]:
     """Roots that run down the sac, clear of the exiting ones. `huggers` of them lie against the first of those."""
-    heights = np.arange(84.0, -57, -4)
-    lanes = np.array([[np.interp(-heights, -line[:, 2], line[:, a]) for a in (0, 1)] for line in _lines(roots)])
+    heights = np.arange(84.0, -57, -2)
+    lines = [root.nerve.centerline for root in roots]
+    lanes = np.array([[np.interp(-heights, -line[:, 2], line[:, a]) for a in (0, 1)] for line in lines])
     lanes = lanes[:, 0] + 1j * (lanes[:, 1] - lordosis(heights))  # places in the axial plane, as x + iy
     radii = rng.uniform(0.65, 1.05, count)
     all_radii = np.r_[radii, [root.nerve.radii[0] for root in roots]]
@@ -112,16 +114,22 @@ def cauda_equina(roots: list[Root], count: int, huggers: int, rng: Generator) ->
     hold = (1 + np.tanh((heights - rng.uniform(-4, 12, (huggers, 1))) / 9)) / 2
     places[:huggers] += hold * (against - places[:huggers])
 
-    clearance = (radii[:, None] + all_radii)[..., None] + (0.0 if huggers else 0.7)
-    for _ in range(40):
-        places[:, 1:-1] += 0.1 * np.diff(places, 2)
-        apart = places[:, None] - np.concatenate([places, lanes])
-        gaps = np.maximum(np.abs(apart), 1e-9)
-        places += 0.5 * (apart / gaps * (clearance - gaps).clip(min=0)).sum(axis=1)
-        places /= np.hypot(places.real / (SAC_MM[0] - 1.5), places.imag / (SAC_MM[1] - 1.5)).clip(min=1)
+    clearance = radii[:, None] + all_radii + (0.0 if huggers else 0.7)
+    places = gaussian_filter1d(_jostle(places, lanes, clearance), 1.0, mode="nearest")
     axes = [spline(np.c_[place.real, place.imag + lordosis(heights), heights]) for place in places]
     return [Nerve.around(axis, np.full(len(axis), radius)) for axis, radius in zip(axes, radii, strict=True)]
 
 
-def _lines(roots: list[Root]) -> list[Floats]:
-    return [root.nerve.centerline for root in roots]
+def _jostle(wishes: np.ndarray, lanes: np.ndarray, clearance: Floats) -> np.ndarray:
+    """Keep strands apart and in the sac. Each height starts from the one above, so none jumps across another."""
+    places, here = np.empty_like(wishes), wishes[:, 0].copy()
+    for height in range(wishes.shape[1]):
+        pull = wishes[:, height] - here
+        here += pull / (np.abs(pull) / 0.35).clip(min=1)
+        for _ in range(6):
+            apart = here[:, None] - np.concatenate([here, lanes[:, height]])
+            gaps = np.maximum(np.abs(apart), 1e-9)
+            here += 0.5 * (apart / gaps * (clearance - gaps).clip(min=0)).sum(axis=1)
+            here /= np.hypot(here.real / (SAC_MM[0] - 1.5), here.imag / (SAC_MM[1] - 1.5)).clip(min=1)
+        places[:, height] = here
+    return places

@@ -9,7 +9,7 @@ from .. import curves
 from ..nerve import SIDES
 from ..volume import Floats
 
-Image = NDArray[np.float32]
+Image = NDArray[np.floating]
 
 STEP_MM = 0.4
 """The spacing of a true centerline's points."""

@@ -60,7 +60,7 @@ def spinal_root(
     if not (0 <= (noise or 0) <= 1 and 0 <= contrast <= 2):
         raise InputError("Give a noise from 0 to 1, and a contrast from 0 to 2.")
     rng = np.random.default_rng(seed)
-    # Drawn even when given, so that a seed keeps its anatomy whatever the options.
+    # Drawn even when given, so that a seed keeps its root whatever the options.
     pixel, thickness, usual_noise = rng.uniform([0.45, 1.0, 0.025], [0.6, 1.8, 0.045])
     voxel = np.asarray([pixel, pixel, thickness] if spacing is None else spacing, float)
     if voxel.shape != (3,) or not (voxel.clip(*SPACING_RANGE_MM) == voxel).all():
@@ -72,7 +72,7 @@ def spinal_root(
     cauda = cauda_equina(roots, 9 if crowded else 6, 4 if crowded else 0, rng)
     usual = NEUROGRAPHY if bright else MYELOGRAPHY
     nerve, ganglion = (usual.fat + contrast * (signal - usual.fat) for signal in (usual.nerve, usual.ganglion))
-    fat_mm = rng.uniform(0.6, 1.0) if crowded else rng.uniform(1.4, 2.2)
+    fat_mm = rng.uniform(0.8, 1.2) if crowded else rng.uniform(1.4, 2.2)
 
     left, right = (-6, 33) if side == "right" else (-33, 6)
     canvas = Canvas([left, -13, -44], [right, 18, 42], voxel)
