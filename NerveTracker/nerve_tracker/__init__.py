@@ -2,7 +2,7 @@
 
 from .errors import InputError, NerveTrackerError, NoNerveError
 from .nerve import Nerve, StopReason
-from .tracking import Doubt, DoubtKind, Settings, TrackResult
+from .tracking import Doubt, DoubtKind, Settings, TrackResult, track
 from .volume import Region, Volume
 
 __version__ = "0.1.0"
@@ -19,4 +19,5 @@ __all__ = [
     "StopReason",
     "TrackResult",
     "Volume",
+    "track",
 ]

@@ -54,3 +54,14 @@ def nearest(line: Floats, points: ArrayLike) -> tuple[Floats, Floats]:
     gaps = np.linalg.norm(offsets - shares[..., None] * legs, axis=-1)
     rows, leg = np.arange(len(gaps)), gaps.argmin(axis=1)
     return gaps[rows, leg], arc_lengths(line)[leg] + shares[rows, leg] * np.linalg.norm(legs[leg], axis=-1)
+
+
+def spline(points: Floats, tangents: Floats, step_mm: float) -> tuple[Floats, Floats]:
+    """A cubic Hermite curve through points with unit tangents. Also returns each new point's place among the old."""
+    chords = np.linalg.norm(np.diff(points, axis=0), axis=1)
+    _, place = resample(points, step_mm, np.arange(len(points), dtype=float))
+    leg = np.minimum(place.astype(int), len(chords) - 1)
+    t, reach = (place - leg)[:, None], chords[leg, None] / 3
+    start, end = points[leg], points[leg + 1]
+    inner = (1 - t) * (start + reach * tangents[leg]) + t * (end - reach * tangents[leg + 1])
+    return (1 - t) ** 3 * start + 3 * t * (1 - t) * inner + t**3 * end, place

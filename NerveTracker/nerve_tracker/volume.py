@@ -1,5 +1,7 @@
 """A scan and its place in the patient. Voxel indices stop here: everything else is RAS millimetres."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -35,8 +37,13 @@ class Volume:
 
     def contains(self, points: ArrayLike) -> NDArray[np.bool_]:
         """Tell which of the (..., 3) RAS points lie in a voxel of the scan."""
-        index = self.to_index(points)
-        return np.asarray(((index >= -0.5) & (index <= np.array(self.array.shape) - 0.5)).all(axis=-1))
+        return self.box.contains(points)
+
+    @cached_property
+    def box(self) -> "Region":
+        """The space that the voxels fill."""
+        shape = np.array(self.array.shape)
+        return Region(self.to_ras((shape - 1) / 2), shape[::-1], self.ijk_to_ras[:3, :3])
 
 
 class Region:

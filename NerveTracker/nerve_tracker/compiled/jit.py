@@ -1,0 +1,67 @@
+"""How kernels are compiled and cached."""
+
+import contextlib
+import hashlib
+import math
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels never allocate, so they need no reference counting (_nrt), which would be paid for each array they pass on.
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
+    "_nrt": False,
+}
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A helper that is too long for LLVM to inline unasked, but whose caller's loop has to vectorise."""
+    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
+    # numba notices edits to a kernel's own file only. The name, which names the cache file, covers its helpers too.
+    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
+    dispatcher = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # no folder is writable: compile at each start
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
+
+
+@contextlib.contextmanager
+def reporting(progress: Callable[[float], None]) -> Iterator[None]:
+    """Report a rising share, from 0 to 1, while kernels compile."""
+
+    class Listener(event.Listener):
+        compiled = 0
+
+        def on_start(self, _: Any) -> None:
+            pass
+
+        def on_end(self, _: Any) -> None:
+            self.compiled += 1
+            progress(1 - math.exp(-self.compiled / 60))  # numba cannot tell how many functions are to come
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
+    progress(1.0)
+
+
+@cache
+def _digest(package: Path) -> str:
+    sources = [path.read_bytes() for folder in (package, Path(__file__).parent) for path in sorted(folder.glob("*.py"))]
+    return hashlib.sha256(b"".join(source for source in sources if b"jit import" in source)).hexdigest()[:10]

@@ -1,0 +1,5 @@
+"""From a rough tube to the real wall, at sub-voxel accuracy. Serves both methods; needs numba."""
+
+from .fit import fit_wall
+
+__all__ = ["fit_wall"]

@@ -1,0 +1,41 @@
+"""The tracker's public calls. They check their input first, and import the kernels only then."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..volume import Region, Volume
+from .clicks import Clicks
+from .result import TrackResult
+from .settings import Settings
+
+
+def track(
+    volume: Volume,
+    seeds: ArrayLike,
+    picks: ArrayLike = (),
+    *,
+    settings: Settings | None = None,
+    region: Region | None = None,
+) -> TrackResult:
+    """Follow a nerve both ways from two seeds, and fit its wall.
+
+    seeds: (2, 3) RAS mm, anywhere inside the nerve. Its points run from the first towards the second.
+    picks: (m, 3) further points on it, in any order.
+    region: a box at which the nerve stops.
+    Raises `InputError` for clicks that cannot be used, and `NoNerveError` if no nerve passes through them all.
+    """
+    clicks = Clicks.checked(volume, seeds, picks, region)
+    from .tracker import run
+
+    return run(volume, clicks, settings or Settings(), region)
+
+
+def warm_up(progress: Callable[[float], None] | None = None) -> None:
+    """Compile the kernels, or load them from the cache, so that the first real call is quick."""
+    from ..compiled.jit import reporting
+
+    _, j, i = np.indices((24, 13, 13)) - 6
+    with reporting(progress or (lambda share: None)):
+        track(Volume(np.hypot(j, i) < 2.5, np.eye(4)), [[6, 6, 9], [6, 6, 14]])

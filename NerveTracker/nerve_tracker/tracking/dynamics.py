@@ -1,0 +1,83 @@
+"""How a particle follows from its parent (thesis section 4.2), as a function of standard normal draws."""
+
+import math
+from typing import Any
+
+from ..compiled.jit import helper
+from ..compiled.vectors import Vector, blend, cross, dot, load, moved, square_to
+from .particles import Particle
+
+_MOST_OVAL = 0.4  # the widths are then 7 to 3
+
+
+@helper
+def extend(tip: Any, draws: Any, rules: Any) -> tuple[Particle, float]:
+    """The next particle of a lineage, and minus its log prior. Position, tangent and radius are continuous."""
+    p0, first, normal = load(tip.position), load(tip.tangent), load(tip.normal)
+    ongoing = rules.bend_persistence * tip.leg / tip.bend_sigma
+    x, y = ongoing * dot(load(tip.curvature), normal), ongoing * dot(load(tip.curvature), cross(first, normal))
+    second = _bent(first, normal, x + draws[0], y + draws[1], tip.bend_sigma)
+    third = _bent(second, square_to(normal, second), x + draws[2], y + draws[3], tip.bend_sigma)
+    p1 = moved(p0, first, _leg(tip, draws[8], rules))
+    p2 = moved(p1, second, _leg(tip, draws[9], rules))
+    p3 = moved(p2, third, _leg(tip, draws[10], rules))
+
+    r1 = _allowed(tip.radius * _grown(tip.growth * tip.leg * rules.t_growth + draws[4] * rules.radius_sigma), rules)
+    r2 = _allowed(r1 * _grown(draws[5] * rules.radius_sigma), rules)
+    stretch, shear = _oval(tip.stretch + draws[6] * rules.oval_sigma, tip.shear + draws[7] * rules.oval_sigma)
+
+    bends = draws[0] ** 2 + draws[1] ** 2 + draws[2] ** 2 + draws[3] ** 2
+    cost = rules.t_bend * bends + rules.t_rad * (draws[4] ** 2 + draws[5] ** 2) + 0.5 * (draws[6] ** 2 + draws[7] ** 2)
+    cost += rules.t_oval * (stretch**2 + shear**2)
+    return Particle(p0, p1, p2, p3, tip.radius, r1, r2, normal, stretch, shear), cost
+
+
+@helper
+def straddle(click: Any, draws: Any, rules: Any) -> tuple[Particle, float]:
+    """A straight particle across a click, whose tip holds a guess of direction and radius, and minus its log prior."""
+    tangent = _bent(load(click.tangent), load(click.normal), draws[0], draws[1], click.bend_sigma)
+    normal = square_to(load(click.normal), tangent)
+    radius = _allowed(click.radius * _grown(draws[4] * 0.15), rules)
+    offset = blend(normal, draws[2], cross(tangent, normal), draws[3])
+    middle = moved(load(click.position), offset, 0.3 * radius)
+    p0, p1 = moved(middle, tangent, -1.5 * click.leg), moved(middle, tangent, -0.5 * click.leg)
+    p2, p3 = moved(middle, tangent, 0.5 * click.leg), moved(middle, tangent, 1.5 * click.leg)
+    taper = _grown(click.growth * 1.5 * click.leg + draws[5] * 0.12)
+    stretch, shear = _oval(click.stretch + draws[6] * 0.12, click.shear + draws[7] * 0.12)
+
+    off_centre = draws[2] ** 2 + draws[3] ** 2
+    cost = 0.5 * (draws[0] ** 2 + draws[1] ** 2 + draws[5] ** 2) + 0.05 * off_centre**2
+    cost += rules.t_oval * (stretch**2 + shear**2)
+    return Particle(p0, p1, p2, p3, radius / taper, radius, radius * taper, normal, stretch, shear), cost
+
+
+@helper
+def _bent(direction: Vector, normal: Vector, x: float, y: float, sigma: float) -> Vector:
+    """A von Mises-Fisher draw of concentration 1 / sigma²: 1 - cos(bend) is exponential, as x² + y² is."""
+    drop = min(sigma * sigma * (x * x + y * y) / 2, 1.9)
+    sideways = math.sqrt(drop * (2 - drop) / (x * x + y * y + 1e-12))
+    return blend(direction, 1 - drop, blend(normal, x, cross(direction, normal), y), sideways)
+
+
+@helper
+def _leg(tip: Any, draw: float, rules: Any) -> float:
+    if rules.leg_spread == 0:
+        return tip.leg
+    return tip.leg * (1 - rules.leg_spread * 0.5 * math.erfc(draw / math.sqrt(2)))  # the draw, made uniform
+
+
+@helper
+def _grown(step: float) -> float:
+    """A cheap stand-in for exp: positive, and opposite steps cancel."""
+    return step + math.sqrt(1 + step * step)
+
+
+@helper
+def _allowed(radius: float, rules: Any) -> float:
+    return min(max(radius, rules.min_diameter_mm * rules.t_thin), rules.max_diameter_mm / 2)
+
+
+@helper
+def _oval(stretch: float, shear: float) -> tuple[float, float]:
+    scale = _MOST_OVAL / max(math.sqrt(stretch**2 + shear**2), _MOST_OVAL)
+    return stretch * scale, shear * scale

@@ -1,0 +1,51 @@
+"""What every stage of one call to `track` shares: the scan's tiles, the rules and the threads."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled.threads import Team
+from ..compiled.tiles import Tiler
+from ..volume import Floats, Region, Volume
+from .likelihood import SCRATCH
+from .offspring import BROOD, breed
+from .particles import TIP
+from .rules import make_rules
+from .settings import Settings
+
+Tips = NDArray[np.void]
+
+_SPARE_MM = 10.0
+
+
+class Search:
+    """Draws and weighs particles in one scan."""
+
+    def __init__(self, volume: Volume, clicks: Floats, settings: Settings, region: Region | None, team: Team) -> None:
+        self.volume, self.settings, self.region, self.team = volume, settings, region, team
+        self.tiler = Tiler(volume, clicks)
+        self.rules = make_rules(settings, volume, region)
+        self.scratches = np.zeros(team.size, SCRATCH)
+
+    def leg_mm(self, radius: Floats) -> Floats:
+        """How long the legs of a particle of this radius are."""
+        return np.maximum(self.settings.leg_mm, self.settings.t_leg * radius)
+
+    def voxels_near(self, points: Floats, reach_mm: float) -> NDArray[np.float32]:
+        """Cut a tile, and point the rules at it."""
+        voxels, self.rules["to_index"] = self.tiler.covering(points, reach_mm, _SPARE_MM)
+        return voxels
+
+    def children(self, tips: Tips, particles: int, step: int) -> Tips:
+        """The best few children of each tip, of `particles` in all. At `step` 0 the tips are clicks."""
+        children = self._breed(tips, max(particles // len(tips), 10), step)
+        return children[children["weight"] > -1e9]
+
+    def weigh(self, tips: Tips) -> Floats:
+        """The evidence for a straight particle across each tip. A first draw is always the most likely one."""
+        return np.array(self._breed(tips, 1, 0)["evidence"][:, 0])
+
+    def _breed(self, tips: Tips, each: int, step: int) -> Tips:
+        voxels = self.voxels_near(tips["position"], 3 * tips["leg"].max() + 2 * tips["radius"].max())
+        children = np.zeros((len(tips), BROOD + 1), TIP)
+        self.team.share(breed, len(tips), tips, children, each, step, voxels, self.rules, self.scratches)
+        return children[:, :BROOD]

@@ -1,0 +1,129 @@
+"""Selection: which children live on. The thesis keeps the ten heaviest; these are also kept apart from each other."""
+
+import math
+from typing import Any
+
+from ..compiled.jit import helper, kernel
+from ..compiled.vectors import Vector, distance, dot, load, map_point, moved
+from .particles import AT_MAX_LENGTH, AT_REGION_EDGE, AT_SCAN_EDGE, COMMITTED
+
+CLICK_REWARD = 40.0
+
+_WAITING, _KEPT, _DROPPED = 0, 1, 2
+
+
+@kernel
+def select(tips: Any, children: Any, clicks: Any, all_rules: Any, fate: Any) -> None:
+    """Carry each lineage's books over to its children, and set `fate` to 1 for those that live on."""
+    rules = all_rules[0]
+    for child in children:
+        _carry_over(tips[child.parent], child, clicks, rules)
+    for child in children:
+        child.regret += COMMITTED * _shortfall(child, children, rules)
+    for n in range(len(children)):
+        if _hopeless(children[n], children, clicks, rules):
+            fate[n] = _DROPPED
+
+    # The best, then the healthiest of each other branch however it scores, and then variants of these.
+    kept = 0
+    for quota, apart, by_health in ((1, 0.0, False), (int(rules.t_branch), rules.t_far, True), (int(rules.kept), rules.t_near, False)):
+        while kept < quota:
+            best, most = -1, -math.inf
+            for n in range(len(children)):
+                merit = _rank(children[n], rules) + (rules.t_a * children[n].weight if by_health else 0.0)
+                if fate[n] == _WAITING and merit > most and _stands_apart(children[n], children, fate, apart):
+                    best, most = n, merit
+            if best < 0:
+                break
+            fate[best] = _KEPT
+            kept += 1
+
+
+@helper
+def _carry_over(tip: Any, child: Any, clicks: Any, rules: Any) -> None:
+    start, end = load(tip.position), load(child.position)
+    length = distance(start, end)
+    child.parent, child.reached = tip.index, tip.reached
+    child.score, child.regret = tip.score + (child.evidence - rules.t_seen) * length, tip.regret
+    child.unseen_mm = tip.unseen_mm + length
+    child.beyond_mm, child.closest_mm = tip.beyond_mm + length, tip.closest_mm
+    while child.reached < len(clicks):
+        click = load(clicks[child.reached])
+        child.closest_mm = min(child.closest_mm, distance(click, end))
+        miss = _miss(click, start, end) / (child.radius * (1 + math.hypot(child.stretch, child.shear)) + rules.click_slack_mm)
+        if miss > 1:
+            break
+        child.score += CLICK_REWARD
+        child.regret -= CLICK_REWARD * (1 - 0.5 * miss**2)
+        child.reached, child.beyond_mm, child.closest_mm = child.reached + 1, 0.0, math.inf
+    child.peak = max(tip.peak, child.score)
+    if child.score > tip.peak:
+        child.unseen_mm = 0.0
+    elif child.evidence > rules.t_seen:
+        child.unseen_mm = tip.unseen_mm + 0.25 * length  # earning the gap back
+    if _outside(rules.scan_to_cube, end):
+        child.stop = AT_SCAN_EDGE
+    elif _outside(rules.region_to_cube, end):
+        child.stop = AT_REGION_EDGE
+    elif child.reached == len(clicks) and child.beyond_mm >= rules.max_length_mm:
+        child.stop = AT_MAX_LENGTH
+
+
+@helper
+def _miss(click: Vector, start: Vector, end: Vector) -> float:
+    """How far from a click a step passes. One that is not yet level with it has not passed."""
+    step = moved(end, start, -1.0)
+    along = dot(moved(click, start, -1.0), step) / (dot(step, step) + 1e-12)
+    return math.inf if along > 1 else distance(click, moved(start, step, max(along, 0.0)))
+
+
+@helper
+def _outside(to_cube: Any, point: Vector) -> bool:
+    x, y, z = map_point(to_cube, point)
+    return max(abs(x), abs(y), abs(z)) > 1
+
+
+@helper
+def _shortfall(child: Any, children: Any, rules: Any) -> float:
+    """How much lighter a child is than the best that it touches. A faint nerve owes nothing to a clear one nearby."""
+    level = rules.t_level
+    for other in children:
+        if distance(load(child.position), load(other.position)) < child.radius + other.radius + rules.t_reach:
+            level = max(level, other.weight)
+    return level - child.weight
+
+
+@helper
+def _rank(child: Any, rules: Any) -> float:
+    return rules.t_c * child.weight - child.regret
+
+
+@helper
+def _hopeless(child: Any, children: Any, clicks: Any, rules: Any) -> bool:
+    position = load(child.position)
+    if child.unseen_mm > rules.max_gap_mm + 3 * child.radius and child.evidence < rules.t_seen:
+        return True
+    if child.reached < len(clicks) and distance(position, load(clicks[child.reached])) > child.closest_mm + 8:
+        return True
+    for other in children:
+        if other.reached > child.reached and other.beyond_mm > 4:
+            return True
+        # Leaving a nerve that plainly goes on is no way to look across a gap.
+        nearby = distance(position, load(other.position)) < 4 + 2 * other.radius
+        if child.evidence < rules.t_seen and nearby and other.regret < child.regret - rules.t_margin - rules.t_b * max(-other.weight, 0.0):
+            return True
+    return False
+
+
+@helper
+def _stands_apart(child: Any, children: Any, fate: Any, radii: float) -> bool:
+    for n in range(len(children)):
+        if fate[n] == _KEPT:
+            other = children[n]
+            offset = moved(load(child.ahead), load(other.ahead), -1.0)
+            along = dot(offset, load(other.tangent))
+            # Lineages drift along the nerve against each other, which does not make them different.
+            apart = math.sqrt(max(dot(offset, offset) - 0.9 * along**2, 0.0)) + abs(child.radius_ahead - other.radius_ahead)
+            if apart < radii * max(other.radius_ahead, 1.0):
+                return False
+    return True
