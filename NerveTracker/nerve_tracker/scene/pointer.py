@@ -1,0 +1,78 @@
+"""Mouse clicks in the views, gathered with Slicer's own point placement."""
+
+from typing import NamedTuple
+
+from ..volume import Floats
+from . import markups
+from .nodes import Node, Scene, add_node, is_alive, remove_node
+
+
+class Click(NamedTuple):
+    point: Floats
+    in_3d: bool
+
+
+class Pointer:
+    """Places points in a scratch list, which is never saved and is removed when placing ends.
+
+    So a nerve's own nodes never hold a point that follows the mouse, and exist only from its first click.
+    """
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._node: Node = None
+        self._taken = 0
+        self._persistence = 0
+
+    @property
+    def placing(self) -> bool:
+        """False also after the user ended placing in Slicer's own ways, such as a right click."""
+        return (
+            is_alive(self._node)
+            and self._interaction.GetCurrentInteractionMode() == self._interaction.Place
+            and self._selection.GetActivePlaceNodeID() == self._node.GetID()
+        )
+
+    def start(self) -> None:
+        if self.placing:
+            return
+        self.stop()
+        self._node = add_node(self._scene, "vtkMRMLMarkupsFiducialNode", "NerveTracker pointer", saved=False)
+        markups.style_clicks(self._node)
+        self._node.GetDisplayNode().SetPointLabelsVisibility(False)
+        self._persistence = self._interaction.GetPlaceModePersistence()
+        self._selection.SetReferenceActivePlaceNodeClassName(self._node.GetClassName())
+        self._selection.SetActivePlaceNodeID(self._node.GetID())
+        self._interaction.SetPlaceModePersistence(1)
+        self._interaction.SetCurrentInteractionMode(self._interaction.Place)
+
+    def stop(self) -> None:
+        if self._node is None:
+            return
+        if self.placing:
+            self._interaction.SetCurrentInteractionMode(self._interaction.ViewTransform)
+        self._interaction.SetPlaceModePersistence(self._persistence)
+        remove_node(self._node)
+        self._node, self._taken = None, 0
+
+    def take(self) -> list[Click]:
+        """The clicks since the last call. They are hidden, not removed, which would upset the placement."""
+        if not is_alive(self._node):
+            return []
+        placed = list(zip(markups.placed_indices(self._node), markups.read_points(self._node), strict=True))
+        new, self._taken = placed[self._taken :], len(placed)
+        for n, _ in new:
+            self._node.SetNthControlPointVisibility(n, False)
+        # Slicer ties a point to the volume under it in slice views only.
+        return [Click(point, not self._node.GetNthControlPointAssociatedNodeID(n)) for n, point in new]
+
+    @property
+    def _interaction(self) -> Node:
+        return self._singleton("vtkMRMLInteractionNode")
+
+    @property
+    def _selection(self) -> Node:
+        return self._singleton("vtkMRMLSelectionNode")
+
+    def _singleton(self, class_name: str) -> Node:
+        return self._scene.GetSingletonNode("Singleton", class_name) or self._scene.AddNewNodeByClass(class_name)

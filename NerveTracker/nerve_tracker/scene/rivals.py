@@ -1,0 +1,53 @@
+"""The tracts that compete with the best one, shown faintly while the user decides."""
+
+import numpy as np
+
+from .. import curves
+from ..nerve import Nerve
+from ..tracking import TrackResult
+from ..volume import Floats
+from . import tubes
+from .nodes import Node, Scene, add_node, is_alive, remove_node
+
+COLORS = ((1.0, 0.45, 0.85), (0.35, 0.95, 0.95), (0.55, 1.0, 0.45), (1.0, 0.65, 0.35))
+
+
+class Rivals:
+    """One scratch model, which is never saved."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self.node: Node = None
+        self.branches: list[Nerve] = []
+
+    def show(self, result: TrackResult | None) -> None:
+        """Show the rivals of a result that is in doubt, and otherwise nothing."""
+        self.branches = branches(result)[: len(COLORS)] if result and result.needs_pick else []
+        if not self.branches:
+            remove_node(self.node)
+            return
+        if not is_alive(self.node):
+            self.node = add_node(self._scene, "vtkMRMLModelNode", "NerveTracker rivals", saved=False)
+            tubes.style_tube(self.node, opacity=0.5)
+        tubes.write_plain_tubes(self.node, self.branches, COLORS[: len(self.branches)])
+
+
+def branches(result: TrackResult) -> list[Nerve]:
+    """Each stretch of a rival that runs outside every better tract, from where it parts."""
+    found = []
+    for rank, rival in enumerate(result.candidates[1:], 1):
+        gaps = np.min([curves.nearest(other.centerline, rival.centerline)[0] for other in result.candidates[:rank]], 0)
+        edges = np.flatnonzero(np.diff(np.r_[False, gaps > np.median(rival.radii) / 2, False])).reshape(-1, 2)
+        for start, end in edges:
+            if end - start > 1 and (gaps[start:end] > rival.radii[start:end]).any():
+                found.append(rival.trimmed(rival.arc_mm[start], rival.arc_mm[end - 1]))
+    return found
+
+
+def onto_axis(point: Floats, nerves: list[Nerve]) -> Floats:
+    """Move a click on the wall of one of these tubes to its centerline. A click elsewhere stays where it is."""
+    walls = [np.linalg.norm(nerve.wall - point, axis=-1).min(axis=1) for nerve in nerves]
+    for gaps, nerve in sorted(zip(walls, nerves, strict=True), key=lambda pair: pair[0].min())[:1]:
+        if gaps.min() <= max(1.0, nerve.radii[gaps.argmin()]):
+            return nerve.centerline[gaps.argmin()]
+    return point

@@ -1,0 +1,82 @@
+"""From a volume node and markups to a nerve in the scene, by way of the worker."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..tracking import Settings, TrackResult
+from ..volume import Floats
+from ..worker import Job, Worker
+from . import markups
+from .nodes import Node
+from .scan import Scan
+from .scene_nerve import SceneNerve
+
+
+@dataclass(frozen=True)
+class TrackOutput:
+    """What tracking put in the scene, named as Slicer names things. `result` is in world coordinates."""
+
+    segmentationNode: Node
+    segmentId: str
+    modelNode: Node
+    curveNode: Node
+    result: TrackResult
+    sceneNerve: SceneNerve
+
+
+class Tracker:
+    """Tracks in a worker. It remembers the last scan, so that the worker is sent its voxels only once."""
+
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+        self._scan: Scan | None = None
+
+    def scan(self, volume_node: Node) -> Scan:
+        """The node as it is now. The same object comes back while the node is unchanged."""
+        if not (self._scan and self._scan.shows(volume_node)):
+            self._scan = Scan(volume_node)
+        return self._scan
+
+    def forget_scan(self) -> None:
+        """Let go of the last scan's voxels."""
+        self._scan = None
+
+    def submit(self, scan: Scan, clicks: Floats, settings: Settings, region_node: Node | None) -> Job:
+        """Start tracking through world points: two seeds, then picks. `Scan.result_in_world` takes the job's result."""
+        points, region = scan.from_world(clicks), scan.region(region_node)
+        return self.worker.submit(
+            "nerve_tracker:track", scan.volume, points[:2], points[2:], settings=settings, region=region
+        )
+
+    def track(
+        self,
+        volume_node: Node,
+        seeds_node: Node,
+        picks_node: Node | None = None,
+        name: str = "",
+        settings: Settings | None = None,
+        region_node: Node | None = None,
+    ) -> TrackOutput:
+        """Track one nerve, wait for it, and add it to the scene as a kept nerve. A failure adds nothing.
+
+        Points of `seeds_node` after its first two are picks. The nodes given are not changed.
+        """
+        scan, seeds, settings = self.scan(volume_node), markups.read_points(seeds_node), settings or Settings()
+        if len(seeds) < 2:
+            raise InputError(
+                f"Place two seeds on the nerve: {len(seeds)} of them {'is' if len(seeds) else 'are'} placed."
+            )
+        clicks = np.concatenate([seeds, markups.read_points(picks_node)])
+        result = scan.result_in_world(self.submit(scan, clicks, settings, region_node).result())
+
+        nerve = SceneNerve.create(volume_node, name)
+        nerve.set_search(settings, region_node)
+        nerve.set_clicks(clicks)
+        nerve.keep()
+        nerve.show(result, scan)
+        nerve.set_visible(True)
+        return TrackOutput(
+            nerve.node("segmentation"), nerve.segment_id, nerve.node("tube"), nerve.node("centerline"), result, nerve
+        )
