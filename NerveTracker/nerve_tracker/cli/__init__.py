@@ -1,0 +1,35 @@
+"""The `nerve-tracker` command. Each subcommand's module is imported only when it runs, to keep the start quick."""
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+
+from ..errors import NerveTrackerError
+from .arguments import parser
+
+_EXTRA_PACKAGES = ("slicer_core", "matplotlib")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0 on success, 1 on an error, 2 on wrong usage and 130 on Ctrl-C."""
+    options = parser().parse_args(arguments)
+    try:
+        if not all(map(importlib.util.find_spec, _EXTRA_PACKAGES)):
+            raise NerveTrackerError(
+                'The command line needs the "cli" extra. Install it, with Python 3.11 to 3.13 and never into '
+                'desktop Slicer: pip install "nerve-tracker[cli]"'
+            )
+        importlib.import_module(f".{options.command}", __name__).run(options)
+    except NerveTrackerError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", 130)
+    return 0
+
+
+def _fail(message: str, status: int = 1) -> int:
+    print(f"nerve-tracker: {message}", file=sys.stderr)
+    return status

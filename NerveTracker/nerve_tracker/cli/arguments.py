@@ -1,0 +1,63 @@
+"""The commands and their options."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from pathlib import Path
+
+from .. import __version__
+from ..tracking import Settings
+
+_SETTINGS = {
+    "min_diameter_mm": "the least width of the nerve at the seeds",
+    "max_diameter_mm": "the greatest width of the nerve",
+    "max_length_mm": "how far to follow the nerve beyond the clicks, each way",
+    "max_gap_mm": "how far to look across a stretch where the nerve is not seen",
+    "particles": "particles drawn at each step",
+    "kept": "particles that survive each step",
+}
+
+
+def parser() -> ArgumentParser:
+    """`options.command` names the module of this package whose `run` does the work."""
+    main = ArgumentParser(prog="nerve-tracker", description="Segment spinal nerves in MRI. For research use only.")
+    main.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    demo = commands.add_parser("demo", help="track a root in the simulated sample scan")
+    _add_output(demo, required=False, about="where to write (default: a new folder here)")
+
+    track = commands.add_parser("track", help="segment one nerve from two clicks")
+    track.add_argument("image", type=Path, metavar="IMAGE", help="the scan: NRRD, NIfTI or MetaImage")
+    track.add_argument("--seeds", type=Path, metavar="FILE", required=True, help="markups: two points on the nerve")
+    track.add_argument("--picks", type=Path, metavar="FILE", help="markups: further points on it")
+    track.add_argument("--region", type=Path, metavar="FILE", help="markups: an ROI that bounds the search")
+    track.add_argument("--name", default="", help='the name of the nerve, such as "L5 left"')
+    _add_output(track, required=True, about="where to write")
+    group = track.add_argument_group("advanced settings")
+    for field in fields(Settings):
+        if field.name in _SETTINGS:
+            group.add_argument(
+                f"--{field.name.replace('_', '-')}",
+                type=int if field.type is int else float,
+                default=field.default,
+                metavar="N",
+                help=f"{_SETTINGS[field.name]} (default: %(default)g)",
+            )
+
+    compare = commands.add_parser("compare", help="score a segmentation against a reference")
+    compare.add_argument("segmentation", type=Path, metavar="SEGMENTATION", help="a .seg.nrrd file or a label map")
+    compare.add_argument("reference", type=Path, metavar="REFERENCE", help="the same; its grid is the one used")
+    compare.add_argument("--segment", metavar="NAME", help="a segment's name or label (default: all, merged)")
+    compare.add_argument("--reference-segment", metavar="NAME", help="the same, for the reference")
+    compare.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    return main
+
+
+def settings_from(options: Namespace) -> Settings:
+    """The tracker's settings among parsed options."""
+    return Settings(**{name: getattr(options, name) for name in _SETTINGS})
+
+
+def _add_output(command: ArgumentParser, required: bool, about: str) -> None:
+    command.add_argument("--out", type=Path, metavar="DIR", required=required, help=about)
+    command.add_argument("--overwrite", action="store_true", help="replace the results of an earlier run there")

@@ -1,0 +1,51 @@
+"""`nerve-tracker track`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..worker import Job, Worker
+from .arguments import settings_from
+from .output import OutputFolder, quiet
+
+RESULT_FILES = ("nerves.seg.nrrd", "tube.vtk", "centerline.mrk.json", "scene.mrb", "preview.png", "summary.json")
+_PATIENCE_SECONDS = 3.0
+
+
+def run(options: Namespace) -> None:
+    settings = settings_from(options)
+    inputs = [path for path in (options.image, options.seeds, options.picks, options.region) if path]
+    folder = OutputFolder(options.out, RESULT_FILES, options.overwrite, inputs)
+    with warming_worker() as (worker, warm_up):
+        from ..scene import Tracker, files
+        from ..scene.nodes import remove_node
+        from . import results
+
+        scene = files.new_scene()
+        with quiet():
+            scan = files.load_volume(scene, options.image)
+            seeds = files.load_markups(scene, options.seeds)
+            picks = options.picks and files.load_markups(scene, options.picks)
+            region = options.region and files.load_region(scene, options.region)
+        wait_for(warm_up)
+        output = Tracker(worker).track(scan, seeds, picks, options.name, settings, region)
+    for copied in (seeds, picks):
+        remove_node(copied)
+    with folder.writing() as staging, quiet():
+        results.write(output, staging)
+    print(results.describe(output, folder.path))
+
+
+@contextmanager
+def warming_worker() -> Iterator[tuple[Worker, Job]]:
+    """A worker that loads the kernels on another core while this process imports MRML, which takes as long."""
+    with Worker() as worker:
+        yield worker, worker.submit("nerve_tracker.tracking:warm_up")
+
+
+def wait_for(warm_up: Job) -> None:
+    """Explain the wait if the kernels turn out not to be compiled yet."""
+    if not warm_up.wait(_PATIENCE_SECONDS):
+        print("Compiling the tracker. Only the first run needs this.", file=sys.stderr)
+    warm_up.result()
