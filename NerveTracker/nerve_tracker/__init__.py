@@ -1,6 +1,7 @@
 """Segment a spinal nerve root and its ganglion in MRI from two clicks."""
 
 from .errors import InputError, NerveTrackerError, NoNerveError
+from .exemplars import Exemplar, Match, Model, Trial, load_model, merged_mask, train, validate
 from .nerve import Nerve, StopReason
 from .tracking import Doubt, DoubtKind, Settings, TrackResult, track
 from .volume import Region, Volume
@@ -10,7 +11,10 @@ __version__ = "0.1.0"
 __all__ = [
     "Doubt",
     "DoubtKind",
+    "Exemplar",
     "InputError",
+    "Match",
+    "Model",
     "Nerve",
     "NerveTrackerError",
     "NoNerveError",
@@ -18,6 +22,11 @@ __all__ = [
     "Settings",
     "StopReason",
     "TrackResult",
+    "Trial",
     "Volume",
+    "load_model",
+    "merged_mask",
     "track",
+    "train",
+    "validate",
 ]

@@ -1,6 +1,7 @@
 """Simulated scans whose nerves are known exactly, for tests, benchmarks and sample data. They need no numba."""
 
 from .branches import ending, fork
+from .canal import canal
 from .spine import lumbar_scan, spinal_root
 from .thesis import thesis_nerve
 from .truth import Phantom, TrueGanglion, TrueNarrowing, TrueNerve
@@ -10,6 +11,7 @@ __all__ = [
     "TrueGanglion",
     "TrueNarrowing",
     "TrueNerve",
+    "canal",
     "ending",
     "fork",
     "lumbar_scan",
