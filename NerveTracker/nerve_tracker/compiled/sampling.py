@@ -46,6 +46,18 @@ def sample(voxels: Any, probes: Any) -> None:
 
 
 @inlined
+def nearest_value(voxels: Any, index: tuple[float, float, float]) -> float:
+    """The voxel at fractional array indices."""
+    k, j, i = index
+    return voxels[_nearest(k, voxels.shape[0]), _nearest(j, voxels.shape[1]), _nearest(i, voxels.shape[2])]
+
+
+@helper
+def _nearest(index: float, size: int) -> Any:
+    return uint64(min(max(int(index + 0.5), 0), size - 1))
+
+
+@inlined
 def _on_edge(probes: Any, edge: int, n: int, share: Any) -> tuple[Any, Any]:
     start, end = probes.edges[edge, 2 * n], probes.edges[edge, 2 * n + 1]
     return _lerp(start, end, share), end - start

@@ -37,19 +37,26 @@ class Tiler:
         start, stop = self._box(points, reach_mm)
         if (start < self._held[0]).any() or (stop > self._held[1]).any():
             self._held = self._box(points, reach_mm + spare_mm)
-            with np.errstate(all="ignore"):
-                scaled = np.subtract(self._crop(self._held), self._low, dtype=float, order="C")
-                raw = np.multiply(scaled, 1 / self._range, out=np.empty(scaled.shape, np.float32))
             to_index = self._ras_to_kji.copy()
             to_index[:3, 3] -= self._held[0]
-            self._tile = Tile(raw.copy(), to_index)
-            _mend(raw, self._tile.voxels, np.empty(6, np.float32))
+            self._tile = Tile(self._cleaned(self._crop(self._held)), to_index)
         return self._tile
+
+    def _cleaned(self, crop: NDArray) -> NDArray[np.float32]:
+        with np.errstate(all="ignore"):
+            scaled = np.subtract(crop, self._low, dtype=np.result_type(crop, np.float32), order="C")
+            scaled /= self._range
+            raw = scaled.astype(np.float32, copy=False)
+        if raw.min() > 0.5 - _SPIKE and raw.max() < 0.5 + _SPIKE:
+            return raw
+        mended = raw.copy()
+        _mend(raw, mended, np.empty(6, np.float32))
+        return mended
 
     def _box(self, points: Floats, reach_mm: float) -> NDArray[np.int64]:
         index, margin = self.volume.to_index(points), reach_mm * self._voxels_per_mm + 1
-        start = (index.min(axis=0) - margin).astype(int).clip(0, self._shape - 2)
-        return np.array([start, (index.max(axis=0) + margin + 1).astype(int).clip(start + 2, self._shape)])
+        start = np.minimum(np.maximum(index.min(axis=0) - margin, 0), self._shape - 2)
+        return np.array([start, np.minimum(np.maximum(index.max(axis=0) + margin + 1, start + 2), self._shape)], int)
 
     def _crop(self, box: NDArray[np.int64]) -> NDArray:
         return self.volume.array[tuple(map(slice, *box))]
@@ -60,7 +67,7 @@ class Tiler:
         near = np.sort(near[np.isfinite(near)].astype(float))
         for ignored in (len(near) // 200, 0):  # a thin nerve on a blank ground may lie within the outer 0.5%
             if len(near) and near[ignored] < near[-1 - ignored]:
-                return near[ignored], near[-1 - ignored] - near[ignored]
+                return float(near[ignored]), float(near[-1 - ignored] - near[ignored])
         raise NoNerveError("The scan is constant around the clicks. Check that this is the right scan, and click again.")
 
 

@@ -15,16 +15,18 @@ from .tube import Tube
 VOXEL = np.dtype(
     [
         ("value", "f4"),
-        ("section", "i4"),  # the one before it
+        ("section", "u4"),  # the one before it
         ("along", "f4"),  # the share of the way to the next
         ("nearest", "u4"),  # section
-        ("side", "i4"),  # the point of the ring before it
+        ("side", "u4"),  # the point of the ring before it
+        ("sector", "u4"),  # of two sides
         ("around", "f4"),  # the share of the way to the next
         ("distance", "f4"),  # from the axis, mm
-        ("facing", "f4"),  # the cosine between the wall's normal and the way from the axis
-        ("size_across", "f4"),  # the voxel's extent across the wall, mm
-        ("size_around", "f4"),  # and around the tube
+        ("steepness", "f4"),  # voxels across the wall for each mm from the axis
+        ("roundness", "f4"),  # voxels of radius for each mm, as far as the blur around the tube feels it
         # For the current wall:
+        ("plain", "f4"),  # the value, less the rim
+        ("touching", "f4"),  # how far it counts as what lies just outside
         ("depth", "f4"),  # outside the wall, in widths of the blur
         ("cover", "f4"),  # the share of the voxel's signal that comes from the nerve
         ("cover_by_reach", "f4"),  # its derivative
@@ -87,11 +89,13 @@ def _place(voxel: Any, offset: Vector, frame: Any, reach: Any, flare: float, to_
     distance = math.sqrt(x * x + y * y)
     side = (math.atan2(y, x) / (2 * math.pi) + 1) * SIDES
     voxel.distance, voxel.side, voxel.around = distance, int(side) % SIDES, side - int(side)
-    voxel.facing = facing = 1 / math.sqrt(1 + flare * flare)
+    voxel.sector = voxel.side // 2
+    facing = 1 / math.sqrt(1 + flare * flare)
     outwards = blend(normal, x / distance, binormal, y / distance)
-    voxel.size_across = _size(to_ras, blend(outwards, facing, tangent, -flare * facing))
-    voxel.size_around = _size(to_ras, blend(normal, -y / distance, binormal, x / distance))
-    return abs(distance - reach[voxel.side]) < _margin(voxel.size_across, reach[voxel.side])
+    across = _size(to_ras, blend(outwards, facing, tangent, -flare * facing))
+    around = _size(to_ras, blend(normal, -y / distance, binormal, x / distance))
+    voxel.steepness, voxel.roundness = facing / across, across / (around * around)
+    return abs(distance - reach[voxel.side]) < _margin(across, reach[voxel.side])
 
 
 @helper
@@ -103,7 +107,8 @@ def _margin(voxel_size: float, reach: float) -> float:
 def _size(to_ras: Any, direction: Vector) -> float:
     squared = 0.0
     for axis in range(3):
-        squared += dot((to_ras[0, axis], to_ras[1, axis], to_ras[2, axis]), direction) ** 2
+        extent = dot((to_ras[0, axis], to_ras[1, axis], to_ras[2, axis]), direction)
+        squared += extent * extent
     return math.sqrt(squared)
 
 

@@ -2,25 +2,32 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..compiled.tiles import Tiler
 from ..nerve import Nerve
-from . import tune as T
 from .band import voxels_near_wall
 from .imaging import Appearance
 from .smoothness import improved
-from .tube import Tube
+from .tube import Tube, smooth
+
+_LEAST_ROUNDS, _MOST_ROUNDS, _STEPS_IN_ROUND = 2, 5, 3
+_SETTLED_VOXELS = 0.2
 
 
 def fit_wall(rough: Nerve, tiler: Tiler) -> Nerve:
     """The nerve's real wall, given a tube that is within a voxel or two of it. Its confidence is left at 1."""
-    tube, blur = Tube.from_wall(rough.wall), T.blur
+    tube, appearance = Tube.from_wall(rough.wall), Appearance()
     if len(tube.axis) < 3:
         return rough
-    for _ in range(T.rounds):
+    settled_mm = _SETTLED_VOXELS * np.median(tiler.volume.spacing)
+    for done in range(1, _MOST_ROUNDS + 1):
         tile = tiler.covering(tube.axis, 1.2 * tube.reach.max() + 2 * tiler.volume.spacing.max(), 2.0)
-        appearance = Appearance(voxels_near_wall(tube, tile), len(tube.axis), blur)
-        for _ in range(T.its):
-            tube = improved(tube, *appearance.pull(tube))
-        tube, blur = Tube.from_wall(tube.wall), appearance.blur
-    T.last = blur
+        band = voxels_near_wall(tube, tile)
+        for _ in range(_STEPS_IN_ROUND):
+            before, tube = tube, improved(tube, *appearance.pull(tube, band))
+        moving = np.abs(smooth(tube.shape[:, 0] - before.shape[:, 0], 2.0)).max() > settled_mm
+        tube = Tube.from_wall(tube.wall)
+        if len(tube.axis) < 3 or (done >= _LEAST_ROUNDS and not moving):
+            break
     return replace(tube.as_nerve(), stop_reasons=rough.stop_reasons)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy import ndimage
 
 from .. import curves
 from ..nerve import SIDES, Nerve
@@ -60,7 +60,12 @@ class Tube:
         return Nerve.around(self.axis, self.reach)
 
 
-def _centroids(wall: NDArray[np.float64]) -> Floats:
+def smooth(values: Floats, width_mm: float) -> Floats:
+    """A Gaussian average along a tube, of values for each section."""
+    return np.asarray(ndimage.gaussian_filter1d(values, width_mm / STEP_MM, axis=0, mode="nearest", truncate=2.5))
+
+
+def _centroids(wall: Floats) -> Floats:
     """Weighing by the length of each side keeps the centre still when the points crowd on one side."""
     sides = np.linalg.norm(np.roll(wall, -1, axis=1) - np.roll(wall, 1, axis=1), axis=-1, keepdims=True) + 1e-12
     return (wall * sides).sum(axis=1) / sides.sum(axis=1)

@@ -37,5 +37,7 @@ def warm_up(progress: Callable[[float], None] | None = None) -> None:
     from ..compiled.jit import reporting
 
     _, j, i = np.indices((24, 13, 13)) - 6
+    rod = (np.hypot(j, i) < 2.5).astype(float)
+    rod[12, 3, 3] = np.nan  # so that the kernel that mends voxels is compiled too
     with reporting(progress or (lambda share: None)):
-        track(Volume(np.hypot(j, i) < 2.5, np.eye(4)), [[6, 6, 9], [6, 6, 14]])
+        track(Volume(rod, np.eye(4)), [[6, 6, 9], [6, 6, 14]])

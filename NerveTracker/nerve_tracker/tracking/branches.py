@@ -9,15 +9,15 @@ from .. import curves
 from .search import Tips
 from .tree import Tree
 
-_MOST_BRANCHES = 6
+_MOST_BRANCHES = 8
 _LEAST_SCORE = 2.0
 
 
 class Branch(NamedTuple):
-    """A lineage from its root to where its evidence peaks. `merit` is a log posterior, up to a constant."""
+    """A lineage from its root to where its evidence peaks. It is `behind` the best by that log odds."""
 
     tips: Tips
-    merit: float
+    behind: float
 
 
 def branches(tree: Tree) -> list[Branch]:
@@ -25,7 +25,7 @@ def branches(tree: Tree) -> list[Branch]:
     tips, S = tree.tips, tree.search.settings
     open_ends = (tips["reached"] == tips["reached"].max()) & (tips["score"] >= tips["peak"])
     worth = np.where(open_ends, tips["score"] - S.t_d * tips["regret"], -np.inf)
-    found: list[Branch] = []
+    found: list[Tips] = []
     taken = np.zeros(len(tips), bool)
     while len(found) < _MOST_BRANCHES and worth.max() > -np.inf:
         lineage = tree.lineage(int(worth.argmax()))
@@ -33,10 +33,10 @@ def branches(tree: Tree) -> list[Branch]:
         worth[lineage["index"]] = -np.inf
         if found and own["score"][-1] - own["score"][0] < _LEAST_SCORE:
             continue
-        found.append(Branch(lineage, _merit(lineage, S)))
+        found.append(lineage)
         taken |= _within(tips, lineage)
         worth[taken] = -np.inf
-    return sorted(found, key=lambda branch: -branch.merit)
+    return _ranked(found, S)
 
 
 def _within(tips: Tips, lineage: Tips) -> np.ndarray:
@@ -44,7 +44,30 @@ def _within(tips: Tips, lineage: Tips) -> np.ndarray:
     return (cdist(tips["position"], line) < 1.2 * radii + 0.5).any(axis=1)
 
 
-def _merit(lineage: Tips, S) -> float:
-    end = lineage[-1]
-    swelling = np.clip(lineage["radius"].max() / lineage["radius"][0] - 1.8, 0, 1)
-    return float(-end["regret"] + S.t_disc * end["score"] + S.t_gang * swelling - (0 if end["stop"] else S.t_e))
+def _ranked(lineages: list[Tips], S) -> list[Branch]:
+    """The winner is the lineage that does best against its strongest rival."""
+    leads = np.array([[_lead(one, other, S) for other in lineages] for one in lineages])
+    swelling = np.array([S.t_gang * _swelling(lineage) for lineage in lineages])
+    favour = leads + swelling[:, None] - swelling
+    winner = (favour + np.diag(np.full(len(leads), np.inf))).min(axis=1).argmax()
+    order = sorted(range(len(leads)), key=lambda n: (n != winner, favour[winner, n]))
+    return [Branch(lineages[n], float(leads[winner, n])) for n in order]
+
+
+def _lead(one: Tips, other: Tips, S) -> float:
+    """The log odds of one lineage against another. They are settled where the two part, not by what each meets later."""
+    common = min(len(one), len(other))
+    shared = int((one["index"][:common] == other["index"][:common]).sum())
+
+    def merit(lineage: Tips) -> float:
+        regrets, gains = (np.diff(lineage[name], prepend=0)[shared:] for name in ("regret", "score"))
+        heed = S.t_rest + (1 - S.t_rest) * S.t_gamma ** np.maximum(np.arange(len(regrets)) - 3, 0)
+        return float(heed @ (S.t_disc * gains * (np.arange(len(gains)) < 15) - regrets))
+
+    return merit(one) - merit(other)
+
+
+def _swelling(lineage: Tips) -> float:
+    """From 0 to 1: how surely a lineage reaches a ganglion."""
+    ratio = lineage["radius"] / np.minimum.accumulate(np.maximum(lineage["usual_radius"], 1.0))
+    return float((np.clip(ratio - 1.8, 0, 1) * np.clip(lineage["evidence"] / 0.1, 0, 1)).max())

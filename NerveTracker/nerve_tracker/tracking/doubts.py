@@ -1,34 +1,47 @@
-"""Where the scan does not settle the course of the best tract."""
+"""Where the scan does not settle the course of the best tract.
+
+Between two clicks the course is settled. So each function looks at the `points` of the nerve that run outwards from
+its first or its last click.
+"""
 
 import numpy as np
 
 from .. import curves
 from ..nerve import WEAK_CONFIDENCE, Nerve, StopReason
-from ..volume import Floats
 from .result import Doubt, DoubtKind
 
-_VOUCHED_MM = 8.0  # a click vouches for the nerve this far beyond itself
+_VOUCHED_MM = 8.0  # a click this near a lost end says that the nerve ends there
+_FADING_MM = 4.0  # weakness this near an end is part of the end
 
 
-def parting(nerve: Nerve, rival: Nerve, clicked: int, way: int) -> int | None:
-    """The first point of a nerve, going one way from a click, that a rival does not share."""
-    points = np.arange(len(nerve.radii))[clicked::way]
-    gaps = curves.nearest(rival.centerline[::2], nerve.centerline[points])[0] if len(rival.radii) > 2 else np.zeros(1)
-    shared = np.flatnonzero(gaps < nerve.radii[points] + 0.3)
-    return int(points[shared[-1]]) if len(shared) else clicked
+def parting(nerve: Nerve, points: np.ndarray, rival: Nerve) -> int:
+    """How many of the points a rival shares with the nerve."""
+    gaps = curves.nearest(rival.centerline, nerve.centerline[points])[0]
+    return int(np.flatnonzero(gaps < nerve.radii[points] + 0.3).max(initial=0))
 
 
-def doubts_beyond(nerve: Nerve, clicked: int, way: int, S) -> list[Doubt]:
-    """The first gap, the first weak stretch and a lost end, going one way from the outermost click."""
-    points = np.arange(len(nerve.radii))[clicked::way]
-    travelled = np.abs(nerve.arc_mm[points] - nerve.arc_mm[clicked])
+def doubts_along(nerve: Nerve, points: np.ndarray, stop_reason: StopReason) -> list[Doubt]:
+    """The first gap or weak stretch, and a lost end. Past its ganglion a nerve is expected to fade."""
+    travelled = np.abs(nerve.arc_mm[points] - nerve.arc_mm[points[0]])
+    expected_mm = _ganglion_end_mm(nerve, points, travelled)
+    matters = travelled < min(expected_mm, travelled[-1] - _FADING_MM)
+    weak = nerve.confidence[points] < WEAK_CONFIDENCE
     found = []
-    unseen = ~nerve.seen[points]
-    weak = np.convolve(nerve.confidence[points] < WEAK_CONFIDENCE, np.ones(4))[3:] == 4
-    for kind, places in ((DoubtKind.GAP, unseen), (DoubtKind.WEAK, weak & ~unseen.any())):
-        places = places & (travelled < travelled[-1] - 5)
-        if places.any():
+    for kind, places in ((DoubtKind.GAP, ~nerve.seen[points]), (DoubtKind.WEAK, weak & np.roll(weak, -1))):
+        if (places & matters).any() and not found:
             found.append(Doubt(kind, nerve.centerline[points[places.argmax()]]))
-    if nerve.stop_reasons[way > 0] == StopReason.LOST and travelled[-1] > _VOUCHED_MM * (way != 0):
+    if stop_reason == StopReason.LOST and _VOUCHED_MM < travelled[-1] < expected_mm:
         found.append(Doubt(DoubtKind.LOST, nerve.centerline[points[-1]]))
     return found
+
+
+def _ganglion_end_mm(nerve: Nerve, points: np.ndarray, travelled: np.ndarray) -> float:
+    """How far out a ganglion has tapered off on its distal side. Infinite if the points do not lead there."""
+    way = 1 if points[-1] == len(nerve.radii) - 1 else -1
+    radii, distances = nerve.radii[::way], np.abs(nerve.arc_mm - nerve.arc_mm[points[0]])[::way]
+    clicked, peak = len(radii) - len(points), int(radii.argmax())
+    tapered = peak + np.flatnonzero(radii[peak:] < 0.75 * radii[peak])
+    # The root is the thinner side of a ganglion.
+    if not len(tapered) or not peak or np.percentile(radii[:peak], 30) > min(0.5 * radii[peak], radii[tapered[0]]):
+        return np.inf
+    return float(distances[tapered[0]]) if tapered[0] > clicked else 0.0

@@ -22,12 +22,13 @@ def extend(tip: Any, draws: Any, rules: Any) -> tuple[Particle, float]:
     p2 = moved(p1, second, _leg(tip, draws[9], rules))
     p3 = moved(p2, third, _leg(tip, draws[10], rules))
 
-    r1 = _allowed(tip.radius * _grown(tip.growth * tip.leg * rules.t_growth + draws[4] * rules.radius_sigma), rules)
-    r2 = _allowed(r1 * _grown(draws[5] * rules.radius_sigma), rules)
+    sigma = rules.radius_sigma * tip.leg / rules.leg_mm * max(1.0, rules.t_rabs / tip.radius)
+    r1 = _allowed(tip.radius * _grown(tip.growth * tip.leg * rules.t_growth + draws[4] * sigma), rules)
+    r2 = _allowed(r1 * _grown(draws[5] * sigma), rules)
     stretch, shear = _oval(tip.stretch + draws[6] * rules.oval_sigma, tip.shear + draws[7] * rules.oval_sigma)
 
     bends = draws[0] ** 2 + draws[1] ** 2 + draws[2] ** 2 + draws[3] ** 2
-    cost = rules.t_bend * bends + rules.t_rad * (draws[4] ** 2 + draws[5] ** 2) + 0.5 * (draws[6] ** 2 + draws[7] ** 2)
+    cost = rules.t_bend * bends / (1 + rules.t_btail * math.sqrt(bends)) + rules.t_rad * 2 * (math.sqrt(1 + draws[4] ** 2 + draws[5] ** 2) - 1) + rules.t_ovc * (draws[6] ** 2 + draws[7] ** 2)
     cost += rules.t_oval * (stretch**2 + shear**2)
     return Particle(p0, p1, p2, p3, tip.radius, r1, r2, normal, stretch, shear), cost
 
@@ -46,7 +47,7 @@ def straddle(click: Any, draws: Any, rules: Any) -> tuple[Particle, float]:
     stretch, shear = _oval(click.stretch + draws[6] * 0.12, click.shear + draws[7] * 0.12)
 
     off_centre = draws[2] ** 2 + draws[3] ** 2
-    cost = 0.5 * (draws[0] ** 2 + draws[1] ** 2 + draws[5] ** 2) + 0.05 * off_centre**2
+    cost = 0.5 * (draws[0] ** 2 + draws[1] ** 2 + draws[5] ** 2) + rules.t_off * off_centre**2
     cost += rules.t_oval * (stretch**2 + shear**2)
     return Particle(p0, p1, p2, p3, radius / taper, radius, radius * taper, normal, stretch, shear), cost
 

@@ -18,7 +18,7 @@ def graft(tree: Tree, previous: Floats) -> Tips | None:
     stock = tree.tips[tree.tips["reached"] == reached]
     inward = Tree(search, previous[None])
     fits = fit_at(search, tree.clicks[reached], previous)
-    if fits["evidence"][0] < search.settings.t_seen:
+    if fits["evidence"][0] < 0:
         return None
     for tips in inward.grow(inward.plant(fits)):
         if (_splice_costs(stock, tips[:1], search)[0] < search.settings.t_splice).any():

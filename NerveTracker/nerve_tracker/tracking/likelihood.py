@@ -10,8 +10,8 @@ import numpy as np
 from numpy import float32, int32, uint64
 
 from ..compiled.jit import helper, inlined
-from ..compiled.sampling import BATCH, PROBES, sample
-from ..compiled.vectors import Vector, blend, cross, distance, dot, map_direction, map_point, moved, square_to, unit
+from ..compiled.sampling import BATCH, PROBES, nearest_value, sample
+from ..compiled.vectors import Vector, between, blend, cross, distance, dot, map_direction, map_point, moved, square_to, unit
 from .particles import Particle, axis_at, in_float32, radius_at
 
 RAYS = BATCH // 4
@@ -22,6 +22,7 @@ SIGMOID_STEPS = 256
 _TAUS = np.linspace(0.1, 1, RAYS, dtype=float32)
 _ANGLES = np.arange(RAYS) * np.pi * (3 - np.sqrt(5))
 _COS, _SIN = np.cos(_ANGLES).astype(float32), np.sin(_ANGLES).astype(float32)
+_COS_TWICE, _SIN_TWICE = np.cos(2 * _ANGLES).astype(float32), np.sin(2 * _ANGLES).astype(float32)
 _CORE_DEPTHS = np.resize([0.2, 0.6], RAYS).astype(float32)
 
 SCRATCH = np.dtype([("probes", PROBES), ("normals", "f4", (3, RAYS)), ("step", "i4", RAYS), *((name, "f4", BATCH) for name in ("across", "along", "terms"))], align=True)
@@ -52,14 +53,28 @@ def weigh(particle: Particle, tip: Any, voxels: Any, rules: Any, scratch: Any) -
     polarity = (darker - brighter) / (darker + brighter + 1e-12)
     expected = tip.polarity if tip.contrast > 0 else polarity
     edges = darker + brighter - rules.t_pol * (darker * max(-expected, 0.0) + brighter * max(expected, 0.0))
+    edges -= rules.t_sheet * _sheet_likeness(scratch)
     edges += rules.t_polb * abs(expected) + rules.texture_weight * rougher
 
     evidence = rules.edge_weight * edges + (1 - rules.edge_weight) * agreement - rules.t_base
     if tip.contrast > 0:
-        surprise = (intensity - tip.intensity) / (tip.contrast + rules.t_ispread * tip.spread)
-        evidence -= min(rules.intensity_stiffness * surprise**2, 1.0)  # equation 4.5
+        step = min(abs(intensity - tip.intensity), abs(intensity - tip.usual_intensity))
+        surprise = step / (tip.contrast + rules.t_ispread * tip.spread)
+        evidence -= rules.t_thinw * max(rules.t_thinr - (particle.r1 + particle.r2) / (2 * tip.usual_radius), 0.0)
+        evidence -= min(rules.intensity_stiffness * surprise**2, rules.t_icap)  # equation 4.5
         evidence -= rules.variance_weight * max(spread / (tip.spread + rules.t_vfloor * tip.contrast) - 1, 0.0)
     return View(evidence, intensity, spread, contrast, polarity)
+
+
+@helper
+def strays(particle: Particle, tip: Any, voxels: Any, rules: Any) -> bool:
+    """A test on two voxels: does the far half of the axis lie in tissue that is plainly not this nerve?"""
+    limit = rules.t_stray * tip.contrast + 3 * tip.spread
+    for point in (particle.p3, between(particle.p2, particle.p3, 0.4)):
+        value = nearest_value(voxels, map_point(rules.to_index, point))
+        if min(abs(value - tip.intensity), abs(value - tip.usual_intensity)) > limit:
+            return True
+    return False
 
 
 @helper
@@ -141,6 +156,16 @@ def _standing_out(scratch: Any, intensity: float, half_seen: float, rules: Any) 
         terms[2 * RAYS + ray] = max(float32(0), rough * rough / (rough * rough + smooth * smooth) - clear)
     either, signed = _mean(terms, 0, RAYS), _mean(terms, RAYS, RAYS)
     return (either + signed) / 2, (either - signed) / 2, _mean(terms, 2 * RAYS, RAYS) * 1.0
+
+
+@helper
+def _sheet_likeness(scratch: Any) -> float:
+    """Large when the wall stands out on two opposite sides only, as that of a membrane does."""
+    x, y = float32(0), float32(0)
+    for ray in range(RAYS):
+        x += scratch.terms[ray] * _COS_TWICE[ray]
+        y += scratch.terms[ray] * _SIN_TWICE[ray]
+    return math.sqrt(x * x + y * y) / RAYS
 
 
 @helper

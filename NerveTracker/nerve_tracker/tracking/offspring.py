@@ -9,7 +9,7 @@ from numpy import uint64
 from ..compiled.jit import helper, kernel
 from ..compiled.vectors import blend, distance, load, square_to, store
 from .dynamics import extend, straddle
-from .likelihood import View, weigh
+from .likelihood import View, strays, weigh
 from .particles import COMMITTED, DRAWS, Particle, axis_at, copy_draws, radius_at
 
 BROOD = 3
@@ -43,7 +43,7 @@ def breed(
         state = uint64(step * 1000 + parent + 1 + rules.t_seed * 1000000) * uint64(0x9E3779B97F4A7C15)
         for place in range(BROOD):
             brood[place].weight = -1e9
-        explore = 1 + int(count * rules.t_explore)
+        explore = max(1 + int(count * rules.t_explore), count - 400)
         for n in range(count):
             around = brood[0 if n % 4 < 2 else n % 4 - 1]
             around = around if around.weight > brood[0].weight - rules.t_worth else brood[0]
@@ -51,8 +51,10 @@ def breed(
             for d in range(DRAWS):
                 state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
                 normal = _NORMALS[state >> uint64(64 - _NORMAL_BITS)]
-                draws[d] = normal * min(n / 20, 1.0) if n < explore else around.draws[d] + normal * width
+                draws[d] = normal * min(n / 20, rules.t_wide) if n < explore else around.draws[d] + normal * width
             particle, cost = extend(tip, draws, rules) if step else straddle(tip, draws, rules)
+            if step and brood[0].weight > -1e9 and brood[0].evidence > 0 and strays(particle, tip, voxels, rules):
+                continue
             view = weigh(particle, tip, voxels, rules, scratch)
             weight = rules.t_sharp * view.evidence - cost
             if weight > brood[BROOD - 1].weight:
@@ -93,13 +95,21 @@ def _inherit(child: Any, tip: Any, particle: Particle, view: View, rules: Any) -
     store(child.ahead, particle.p3)
     child.radius, flare = radius_at(particle, COMMITTED)
     child.radius_ahead, child.growth = particle.r2, flare / child.radius / (3 * tip.leg)
-    child.stretch, child.shear, child.evidence = particle.stretch, particle.shear, view.evidence
+    child.stretch, child.shear = particle.stretch, particle.shear
+    # The fewer voxels a tube spans, the better some tube fits by chance.
+    child.evidence = view.evidence - rules.t_seen - rules.t_few / max(child.radius / rules.voxel_mm, 0.9)
+
+    child.evidence -= rules.t_rel * tip.usual_evidence * min(max(2 - child.radius / (tip.usual_radius + 1e-9), 0.0), 1.0)
 
     # A lineage learns nothing from a stretch where it sees no nerve.
     first = tip.contrast == 0
-    trust = min(max(view.evidence / rules.t_trust, 0.0), 1.0)
+    trust = min(max(child.evidence / rules.t_trust + rules.t_trust0, 0.0), 1.0)
     gain = 1.0 if first else rules.t_gain * trust
     child.intensity = tip.intensity + (view.intensity - tip.intensity) * (1.0 if first else rules.intensity_gain * trust)
+    slow = 1.0 if first else rules.t_slow * trust * min(child.radius / tip.usual_radius, 1.0) ** 2
+    child.usual_intensity = tip.usual_intensity + (view.intensity - tip.usual_intensity) * slow
+    child.usual_radius = tip.usual_radius + (child.radius - tip.usual_radius) * slow
+    child.usual_evidence = tip.usual_evidence + (view.evidence - tip.usual_evidence) * slow
     child.spread = tip.spread + (view.spread - tip.spread) * gain
     child.contrast = max(tip.contrast + (view.contrast - tip.contrast) * gain, 1e-9)
     child.polarity = tip.polarity + (view.polarity - tip.polarity) * (1.0 if first else rules.t_pgain * trust)

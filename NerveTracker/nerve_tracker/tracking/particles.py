@@ -47,6 +47,9 @@ TIP = np.dtype(
         ("shear", "f8"),
         # What the lineage expects to see next:
         ("intensity", "f8"),  # the thesis's mu
+        ("usual_intensity", "f8"),  # changes slowly, so that it outlasts a pinch
+        ("usual_radius", "f8"),  # likewise
+        ("usual_evidence", "f8"),  # likewise
         ("spread", "f8"),  # of the intensities inside
         ("contrast", "f8"),  # between inside and outside, blind to sign
         ("polarity", "f8"),  # from -1 (always brighter than its surroundings) to 1 (always darker)

@@ -17,7 +17,7 @@ def follow(search: Search, clicks: Clicks) -> tuple[list[Branch], list[Branch]]:
     at_first = fit_at(search, clicks.points[first], clicks.points[second])
     at_second = fit_at(search, clicks.points[second], clicks.points[first])
     start, way, fits = (first, 1, at_first) if at_first["weight"][0] >= at_second["weight"][0] else (second, -1, at_second)
-    if fits["evidence"][0] < search.settings.t_seen:
+    if fits["evidence"][0] < 0:
         raise no_nerve_at("the seeds")
     places = range(len(clicks.points))
     onward = _follow_one_way(search, fits, clicks, places[start::way])

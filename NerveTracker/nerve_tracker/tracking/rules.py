@@ -14,7 +14,7 @@ _RULES = np.dtype(
         *((setting.name, "f8") for setting in fields(Settings)),
         ("intensity_stiffness", "f8"),
         ("intensity_gain", "f8"),
-        ("click_slack_mm", "f8"),
+        ("voxel_mm", "f8"),
         ("scan_to_cube", "f8", (4, 4)),
         ("region_to_cube", "f8", (4, 4)),
         ("to_index", "f4", (4, 4)),
@@ -36,7 +36,7 @@ def make_rules(settings: Settings, volume: Volume, region: Region | None) -> NDA
     rules["intensity_stiffness"] = settings.intensity_weight / (1 + slack) / settings.t_sharp
     rules["intensity_gain"] = slack / (1 + slack)
 
-    rules["click_slack_mm"] = 0.2 + 0.5 * volume.spacing.min()
+    rules["voxel_mm"] = np.median(volume.spacing)
     rules["scan_to_cube"] = volume.box.ras_to_cube
     rules["region_to_cube"] = (region or volume.box).ras_to_cube
 

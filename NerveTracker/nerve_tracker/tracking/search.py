@@ -30,6 +30,10 @@ class Search:
         """How long the legs of a particle of this radius are."""
         return np.maximum(self.settings.leg_mm, self.settings.t_leg * radius)
 
+    def bend_sigma(self, radius: float) -> float:
+        """A nerve that spans few voxels gives little evidence, so less should bend it."""
+        return self.settings.bend_sigma * min(radius / self.rules["voxel_mm"][0] / self.settings.t_wellseen, 1.0) ** self.settings.t_pow
+
     def voxels_near(self, points: Floats, reach_mm: float) -> NDArray[np.float32]:
         """Cut a tile, and point the rules at it."""
         voxels, self.rules["to_index"] = self.tiler.covering(points, reach_mm, _SPARE_MM)

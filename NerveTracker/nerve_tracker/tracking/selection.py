@@ -26,11 +26,13 @@ def select(tips: Any, children: Any, clicks: Any, all_rules: Any, fate: Any) -> 
 
     # The best, then the healthiest of each other branch however it scores, and then variants of these.
     kept = 0
-    for quota, apart, by_health in ((1, 0.0, False), (int(rules.t_branch), rules.t_far, True), (int(rules.kept), rules.t_near, False)):
+    for quota, apart, by_health in ((1, 0.0, False), (int(rules.kept), rules.t_far, True), (int(rules.t_branch), rules.t_near, False)):
+        if apart == rules.t_near:
+            quota = min(kept + quota, int(rules.kept))
         while kept < quota:
             best, most = -1, -math.inf
             for n in range(len(children)):
-                merit = _rank(children[n], rules) + (rules.t_a * children[n].weight if by_health else 0.0)
+                merit = _rank(children[n], rules)
                 if fate[n] == _WAITING and merit > most and _stands_apart(children[n], children, fate, apart):
                     best, most = n, merit
             if best < 0:
@@ -44,13 +46,13 @@ def _carry_over(tip: Any, child: Any, clicks: Any, rules: Any) -> None:
     start, end = load(tip.position), load(child.position)
     length = distance(start, end)
     child.parent, child.reached = tip.index, tip.reached
-    child.score, child.regret = tip.score + (child.evidence - rules.t_seen) * length, tip.regret
+    child.score, child.regret = tip.score + child.evidence * length, tip.regret
     child.unseen_mm = tip.unseen_mm + length
     child.beyond_mm, child.closest_mm = tip.beyond_mm + length, tip.closest_mm
     while child.reached < len(clicks):
         click = load(clicks[child.reached])
         child.closest_mm = min(child.closest_mm, distance(click, end))
-        miss = _miss(click, start, end) / (child.radius * (1 + math.hypot(child.stretch, child.shear)) + rules.click_slack_mm)
+        miss = _miss(click, start, end) / (child.radius * (1 + math.hypot(child.stretch, child.shear)) + 0.2 + 0.5 * rules.voxel_mm)
         if miss > 1:
             break
         child.score += CLICK_REWARD
@@ -59,7 +61,7 @@ def _carry_over(tip: Any, child: Any, clicks: Any, rules: Any) -> None:
     child.peak = max(tip.peak, child.score)
     if child.score > tip.peak:
         child.unseen_mm = 0.0
-    elif child.evidence > rules.t_seen:
+    elif child.evidence > 0:
         child.unseen_mm = tip.unseen_mm + 0.25 * length  # earning the gap back
     if _outside(rules.scan_to_cube, end):
         child.stop = AT_SCAN_EDGE
@@ -90,7 +92,7 @@ def _shortfall(child: Any, children: Any, rules: Any) -> float:
     for other in children:
         if distance(load(child.position), load(other.position)) < child.radius + other.radius + rules.t_reach:
             level = max(level, other.weight)
-    return level - child.weight
+    return min(level - child.weight, rules.t_rcap)
 
 
 @helper
@@ -101,16 +103,18 @@ def _rank(child: Any, rules: Any) -> float:
 @helper
 def _hopeless(child: Any, children: Any, clicks: Any, rules: Any) -> bool:
     position = load(child.position)
-    if child.unseen_mm > rules.max_gap_mm + 3 * child.radius and child.evidence < rules.t_seen:
+    if child.unseen_mm > rules.max_gap_mm + 3 * child.radius and child.evidence < 0:
         return True
     if child.reached < len(clicks) and distance(position, load(clicks[child.reached])) > child.closest_mm + 8:
         return True
     for other in children:
         if other.reached > child.reached and other.beyond_mm > 4:
             return True
+        if other.reached == child.reached and child.regret > other.regret + rules.t_hopeless:
+            return True
         # Leaving a nerve that plainly goes on is no way to look across a gap.
         nearby = distance(position, load(other.position)) < 4 + 2 * other.radius
-        if child.evidence < rules.t_seen and nearby and other.regret < child.regret - rules.t_margin - rules.t_b * max(-other.weight, 0.0):
+        if child.evidence < 0 and nearby and other.regret < child.regret - rules.t_margin:
             return True
     return False
 

@@ -8,7 +8,7 @@ from .particles import TIP
 from .search import Search, Tips
 
 _SCALES = 8
-_PARTICLES = 5000
+_PARTICLES = 3600
 
 
 def fit_at(search: Search, click: Floats, toward: Floats) -> Tips:

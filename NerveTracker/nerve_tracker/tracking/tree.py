@@ -45,8 +45,9 @@ class Tree:
         search, step = self.search, 0
         while len(tips):
             step += 1
+            tips = tips[np.arange(max(len(tips), int(search.settings.t_share))) % len(tips)]
             tips["leg"] = search.leg_mm(tips["radius"][0])
-            tips["bend_sigma"] = search.settings.bend_sigma
+            tips["bend_sigma"] = search.bend_sigma(tips["usual_radius"][0])
             children = search.children(tips, search.settings.particles, step)
             fate = np.zeros(len(children), np.int8)
             select(tips, children, self.clicks, search.rules, fate)

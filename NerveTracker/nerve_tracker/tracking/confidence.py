@@ -1,0 +1,35 @@
+"""Whole tracts are scored again (thesis chapter 5): how well the scan shows the final tube at each of its points."""
+
+import numpy as np
+from scipy import ndimage, special
+
+from .. import curves
+from ..nerve import Nerve
+from ..volume import Floats
+from .search import Search, Tips
+
+_PROBE_LEG_MM = 0.8
+_THINNEST_SEEN_VOXELS = 0.35
+_FLANK_POINTS = 20
+
+
+def evidence_along(search: Search, nerve: Nerve, path: Tips) -> Floats:
+    """Weigh a short particle at each point, against what the lineage expected to see there."""
+    probes = path[np.linalg.norm(nerve.centerline[:, None] - path["position"], axis=-1).argmin(axis=1)]
+    # Particles fit best a little inside the wall, where the partial volume begins.
+    probes["position"], probes["radius"] = nerve.centerline, np.maximum(0.9 * nerve.radii, 0.3)
+    probes["tangent"], probes["normal"], binormal = curves.frames(nerve.centerline)
+    points = ((nerve.wall - nerve.centerline[:, None]) @ (probes["normal"] + 1j * binormal)[..., None])[..., 0]
+    oval = (points**2).sum(axis=1) / (2 * (np.abs(points) ** 2).sum(axis=1) + 1e-12)
+    probes["stretch"], probes["shear"] = oval.real, oval.imag
+    probes["growth"], probes["leg"] = np.gradient(np.log(probes["radius"]), nerve.arc_mm), _PROBE_LEG_MM
+    return np.asarray(ndimage.gaussian_filter1d(search.weigh(probes), 1.0, mode="nearest"))
+
+
+def confidence_from(evidence: Floats, radii: Floats, voxel_mm: float) -> Floats:
+    """From 0 to 1. A dip between two clear stretches counts as weak too: that is how a jump to a neighbour looks."""
+    padded = np.pad(evidence, _FLANK_POINTS, mode="edge")
+    highest = np.lib.stride_tricks.sliding_window_view(padded, _FLANK_POINTS + 1).max(axis=1)
+    flanks = np.minimum(highest[:-_FLANK_POINTS], highest[_FLANK_POINTS:]).clip(min=0)
+    confidence = special.expit((evidence - 0.3 * flanks + 0.03) / 0.04).clip(min=0.01)
+    return np.where(radii < _THINNEST_SEEN_VOXELS * voxel_mm, 0.0, confidence)
