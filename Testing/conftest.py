@@ -1,7 +1,11 @@
 """Fixtures that several folders of tests share."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
+import nerve_tracker as nt
 from nerve_tracker import phantoms
 from nerve_tracker.worker import Worker
 
@@ -36,3 +40,23 @@ def worker():
     """One worker process for all tests, since each new one loads the kernels again."""
     with Worker() as worker:
         yield worker
+
+
+@pytest.fixture(scope="session")
+def tube():
+    """Build a straight nerve down the S axis from the origin, whose radius is a function of the distance along it."""
+
+    def build(radius=lambda at: 1.5 + 0 * at, length=90.0, **changes):
+        at = np.arange(0, length + 0.1, 0.5)
+        return replace(nt.Nerve.around(at[:, None] * [0, 0, -1], radius(at)), **changes)
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def ramp():
+    """A scan around `tube`, with voxels of 0.5 × 0.5 × 1 mm, whose value is R + 2 A + 3 S."""
+    ijk_to_ras = np.diag([0.5, 0.5, 1, 1])
+    ijk_to_ras[:3, 3] = -14.9, -14.8, -110.2
+    grid = nt.Volume(np.zeros((120, 60, 60)), ijk_to_ras)
+    return nt.Volume(grid.to_ras(np.stack(np.indices(grid.array.shape), axis=-1)) @ [1, 2, 3], ijk_to_ras)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import slicer
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonTransforms import vtkThinPlateSplineTransform, vtkTransform
 from vtkmodules.vtkFiltersCore import vtkFeatureEdges
 
@@ -165,10 +166,10 @@ def test_weak_and_unseen_stretches_and_doubts_are_marked_and_stored(
     shown = SceneNerve.create(spine_node, "=1+1 <b>;é:%|../x")
     shown.show(nt.TrackResult((nerve,), doubts), tracker.scan(spine_node))
 
-    assert shown.node("tube").GetDisplayNode().GetScalarVisibility()
-    colors = tubes.ring_colors(nerve, shown.color)
-    assert [len(np.unique(colors[confidence == level], axis=0)) for level in (0, 0.2, 0.9)] == [1, 2, 1]
-    assert tuple(colors[0]) == tubes.UNSEEN_COLOR
+    dark = [tubes.marked(nerve)[confidence[:-1] == level].mean() for level in (0, 0.2, 0.9)]
+    assert dark == [1, pytest.approx(0.5, abs=0.15), 0]
+    sleeves = vtk_to_numpy(shown.node("marks").GetPolyData().GetPoints().GetData())
+    assert curves.nearest(plain.centerline, sleeves)[1].max() == pytest.approx(20, abs=2)
     assert len(markups.read_points(shown.node("doubts"))) == len(doubts)
 
     files.save_scene(scene, tmp_path / "scene.mrb")

@@ -62,7 +62,7 @@ def test_doubt_shows_rivals_and_a_click_on_one_settles_it(workflow, fork, mouse,
         mouse(seed)
     assert workflow.step is Step.PICK
     rival = max(workflow.rivals.branches, key=lambda branch: branch.arc_mm[-1])
-    assert not workflow.rivals.node.GetSaveWithScene()
+    assert not workflow.rivals.nodes[0].GetSaveWithScene()
     middle = len(rival.centerline) // 2
     assert misses(workflow.active, rival.centerline[middle]) > 3
     mouse(rival.wall[middle, 0] if in_3d else rival.centerline[middle], in_3d)

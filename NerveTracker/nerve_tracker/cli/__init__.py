@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..errors import NerveTrackerError
 from .arguments import parser
 
-_EXTRA_PACKAGES = ("slicer_core", "matplotlib")
+_EXTRA_PACKAGES = ("slicer_core", "matplotlib", "charset_normalizer")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

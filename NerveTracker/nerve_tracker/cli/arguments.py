@@ -33,16 +33,13 @@ def parser() -> ArgumentParser:
     track.add_argument("--region", type=Path, metavar="FILE", help="markups: an ROI that bounds the search")
     track.add_argument("--name", default="", help='the name of the nerve, such as "L5 left"')
     _add_output(track, required=True, about="where to write")
-    group = track.add_argument_group("advanced settings")
-    for field in fields(Settings):
-        if field.name in _SETTINGS:
-            group.add_argument(
-                f"--{field.name.replace('_', '-')}",
-                type=int if field.type is int else float,
-                default=field.default,
-                metavar="N",
-                help=f"{_SETTINGS[field.name]} (default: %(default)g)",
-            )
+    _add_tracking(track)
+
+    batch = commands.add_parser("batch", help="track, measure and score the nerves that a table lists")
+    batch.add_argument("table", type=Path, metavar="TABLE", help="CSV with the columns scan, seeds and name")
+    batch.add_argument("--jobs", type=int, default=0, metavar="N", help="scans at a time (default: one for each core)")
+    _add_output(batch, required=True, about="where to write, or to resume")
+    _add_tracking(batch)
 
     compare = commands.add_parser("compare", help="score a segmentation against a reference")
     compare.add_argument("segmentation", type=Path, metavar="SEGMENTATION", help="a .seg.nrrd file or a label map")
@@ -56,6 +53,20 @@ def parser() -> ArgumentParser:
 def settings_from(options: Namespace) -> Settings:
     """The tracker's settings among parsed options."""
     return Settings(**{name: getattr(options, name) for name in _SETTINGS})
+
+
+def _add_tracking(command: ArgumentParser) -> None:
+    command.add_argument("--identify", action="store_true", help="put the scan's path in the report and its tables")
+    group = command.add_argument_group("advanced settings")
+    for field in fields(Settings):
+        if field.name in _SETTINGS:
+            group.add_argument(
+                f"--{field.name.replace('_', '-')}",
+                type=int if field.type is int else float,
+                default=field.default,
+                metavar="N",
+                help=f"{_SETTINGS[field.name]} (default: %(default)g)",
+            )
 
 
 def _add_output(command: ArgumentParser, required: bool, about: str) -> None:

@@ -13,7 +13,7 @@ from ..nerve import WEAK_CONFIDENCE, Nerve
 from ..scene import SceneNerve
 from ..scene.markups import DOUBT_COLOR, DOUBT_LABELS
 from ..scene.scan import Scan
-from ..scene.tubes import ring_colors
+from ..scene.tubes import MARK_COLOR, marked
 from ..tracking import TrackResult
 
 _MARGIN_MM = 15.0
@@ -31,7 +31,7 @@ def save_preview(path: Path, scan: Scan, result: TrackResult, shown: SceneNerve)
         axes = figure.add_axes((0.04 + place / 2, 0.06, 0.42, 0.83), facecolor="black", xticks=[], yticks=[])
         name, across, up, sides = _VIEWS[depth]
         _draw_sheet(axes, scan, nerve, course, depth)
-        _draw_outline(axes, nerve, ring_colors(nerve, shown.color), [across, up])
+        _draw_outline(axes, nerve, np.where(marked(nerve)[:, None], MARK_COLOR, shown.color), [across, up])
         axes.plot(*shown.clicks[:, [across, up]].T, "o", color="deepskyblue", markersize=4)
         for doubt in result.doubts:
             at = tuple(doubt.position[[across, up]])
@@ -42,7 +42,7 @@ def save_preview(path: Path, scan: Scan, result: TrackResult, shown: SceneNerve)
             axes.text(x, 0.5, side, color="white", ha="center", va="center", transform=axes.transAxes)
     title = f"{shown.name}, {nerve.arc_mm[-1]:.0f} mm" + (", in doubt" if result.needs_pick else "")
     figure.text(0.5, 0.955, title, color="white", ha="center", fontsize=14, parse_math=False)
-    marks = "   Dashed: weak.   Grey: not seen." if (nerve.confidence < WEAK_CONFIDENCE).any() else ""
+    marks = "   Dashed: weak.   Dark: not seen." if (nerve.confidence < WEAK_CONFIDENCE).any() else ""
     figure.text(0.5, 0.02, f"Blue dots: the clicks.{marks}", color="silver", ha="center", fontsize=9)
     figure.savefig(path, dpi=110, pil_kwargs={"compress_level": 3})
 

@@ -5,16 +5,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from .. import __version__, curves
-from ..nerve import WEAK_CONFIDENCE
+from ..measures import Mark, Measures, measure
+from ..report import Entry, write_report
 from ..scene import TrackOutput, files, views
 from ..scene.scan import Scan
 from .preview import save_preview
 
 
-def write(output: TrackOutput, folder: Path) -> None:
+def write(output: TrackOutput, folder: Path, identifiers: dict[str, str] | None = None) -> None:
     """Write every file of `track.RESULT_FILES`."""
     scan = Scan(output.sceneNerve.node("volume"))
     scene = scan.node.GetScene()
@@ -27,19 +26,24 @@ def write(output: TrackOutput, folder: Path) -> None:
     files.save_scene(scene, folder / "scene.mrb")
     save_preview(folder / "preview.png", scan, output.result, output.sceneNerve)
     (folder / "summary.json").write_text(json.dumps(summary(output), indent=2) + "\n", "utf-8")
+    nerve, doubts = output.sceneNerve, output.result.doubts
+    entry = Entry(nerve.name, _measures(output), scan.volume, doubts, nerve.settings, to_scan=scan.from_world)
+    write_report([entry], folder, identifiers)
 
 
 def summary(output: TrackOutput) -> dict[str, Any]:
     """The figures and doubts of a nerve, as plain values. Places are RAS mm, and mm along the nerve."""
     result, nerve = output.result, output.result.nerve
-    share = np.gradient(nerve.arc_mm)
+    measures = _measures(output)
     return {
         "version": __version__,
         "name": output.sceneNerve.name,
         "length_mm": round(float(nerve.arc_mm[-1]), 1),
-        "median_diameter_mm": round(2 * float(np.median(nerve.radii[nerve.seen])), 2),
-        "weak_mm": round(float(share[nerve.seen & (nerve.confidence < WEAK_CONFIDENCE)].sum()), 1),
-        "not_seen_mm": round(float(share[~nerve.seen].sum()), 1),
+        "median_diameter_mm": round(measures.median_diameter_mm, 2),
+        "weak_mm": round(measures.profile.marked_mm(Mark.WEAK), 1),
+        "not_seen_mm": round(measures.profile.marked_mm(Mark.NOT_SEEN), 1),
+        "narrowing": measures.narrowing_text,
+        "ganglion": measures.ganglion_text,
         "stop_reasons": [str(reason) for reason in nerve.stop_reasons],
         "needs_pick": result.needs_pick,
         "doubts": [
@@ -61,10 +65,16 @@ def describe(output: TrackOutput, folder: Path) -> str:
     lines = [
         "{name}: {length_mm:.0f} mm long, {median_diameter_mm:.1f} mm in median diameter.".format(**facts),
         "First end: {}. Last end: {}.".format(*facts["stop_reasons"]),
+        "Narrowing: {narrowing}. Ganglion: {ganglion}.".format(**facts),
     ]
     if facts["weak_mm"] or facts["not_seen_mm"]:
         lines.append("Weak over {weak_mm:g} mm; not seen over {not_seen_mm:g} mm.".format(**facts))
     if facts["needs_pick"]:
         lines.append("IN DOUBT. Check it, and give a point on the nerve beyond the doubt with --picks.")
         lines += ["  At {along_mm:.0f} mm, RAS {ras}: {reason}.".format(**doubt) for doubt in facts["doubts"]]
-    return "\n".join([*lines, f"Results are in {folder}. Open scene.mrb in 3D Slicer, or look at preview.png."])
+    return "\n".join([*lines, f"Results are in {folder}. Open scene.mrb in 3D Slicer, or read report.html."])
+
+
+def _measures(output: TrackOutput) -> Measures:
+    scan = Scan(output.sceneNerve.node("volume"))
+    return measure(output.result.nerve, scan.volume, to_scan=scan.from_world)

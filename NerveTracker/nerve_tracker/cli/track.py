@@ -9,7 +9,17 @@ from ..worker import Job, Worker
 from .arguments import settings_from
 from .output import OutputFolder, quiet
 
-RESULT_FILES = ("nerves.seg.nrrd", "tube.vtk", "centerline.mrk.json", "scene.mrb", "preview.png", "summary.json")
+RESULT_FILES = (
+    "nerves.seg.nrrd",
+    "tube.vtk",
+    "centerline.mrk.json",
+    "scene.mrb",
+    "preview.png",
+    "summary.json",
+    "report.html",
+    "measures.csv",
+    "profiles.csv",
+)
 _PATIENCE_SECONDS = 3.0
 
 
@@ -33,7 +43,7 @@ def run(options: Namespace) -> None:
     for copied in (seeds, picks):
         remove_node(copied)
     with folder.writing() as staging, quiet():
-        results.write(output, staging)
+        results.write(output, staging, {"Scan": str(options.image)} if options.identify else None)
     print(results.describe(output, folder.path))
 
 

@@ -58,8 +58,8 @@ def write_centerline(node: Node, centerline: Floats) -> None:
 
 def write_doubts(node: Node, doubts: tuple[Doubt, ...]) -> None:
     """Store each doubt as a labelled point whose description names its kind."""
+    write_points(node, np.array([doubt.position for doubt in doubts]), [DOUBT_LABELS[d.kind] for d in doubts])
     with modifying(node):
-        write_points(node, np.array([doubt.position for doubt in doubts]), [DOUBT_LABELS[d.kind] for d in doubts])
         for n, doubt in enumerate(doubts):
             node.SetNthControlPointDescription(n, doubt.kind.name)
 
@@ -89,9 +89,9 @@ def style_clicks(node: Node) -> None:
 
 
 def style_doubts(node: Node) -> None:
-    """Labelled rings that the mouse passes through."""
+    """Labelled stars that the mouse passes through."""
     node.SetLocked(True)
-    _style(node, DOUBT_COLOR, "Circle2D", 4.0)
+    _style(node, DOUBT_COLOR, "StarBurst2D", 4.0)
 
 
 def style_centerline(node: Node) -> None:
@@ -109,6 +109,7 @@ def _style(node: Node, color: tuple[float, float, float], glyph: str, scale: flo
         display.SetSelectedColor(color)
         display.SetGlyphTypeFromString(glyph)
         display.SetGlyphScale(scale)
+        display.SetTextScale(2.6)
         display.SetPointLabelsVisibility(True)
         display.SetPropertiesLabelVisibility(False)
         display.SetOccludedVisibility(True)

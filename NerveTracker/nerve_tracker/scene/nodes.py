@@ -31,7 +31,8 @@ def nodes_of(scene: Scene, class_name: str) -> list[Node]:
 
 def add_node(scene: Scene, class_name: str, name: str, *, saved: bool = True) -> Node:
     """Add a node that can be shown, with its display node. One that is not `saved` stays out of saved scenes."""
-    node = scene.AddNewNodeByClass(class_name, name)
+    with _same_place_node(scene):
+        node = scene.AddNewNodeByClass(class_name, name)
     node.CreateDefaultDisplayNodes()
     for part in (node, node.GetDisplayNode()):
         part.SetSaveWithScene(saved)
@@ -60,6 +61,20 @@ def modifying(node: Node) -> Iterator[None]:
         yield
     finally:
         node.EndModify(state)
+
+
+@contextmanager
+def _same_place_node(scene: Scene) -> Iterator[None]:
+    """The desktop makes each new markups node the one that the mouse places points in. Undo that."""
+    selection = scene.GetSingletonNode("Singleton", "vtkMRMLSelectionNode")
+    if selection is None:
+        yield
+        return
+    class_name, node_id = selection.GetActivePlaceNodeClassName(), selection.GetActivePlaceNodeID()
+    with modifying(selection):
+        yield
+        selection.SetActivePlaceNodeClassName(class_name)
+        selection.SetActivePlaceNodeID(node_id)
 
 
 def to_vtk_points(points: Floats) -> vtkPoints:

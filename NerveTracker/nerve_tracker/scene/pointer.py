@@ -2,9 +2,15 @@
 
 from typing import NamedTuple
 
-from ..volume import Floats
+import numpy as np
+import slicer
+
+from ..volume import Floats, apply_affine
 from . import markups
-from .nodes import Node, Scene, add_node, is_alive, remove_node
+from .nodes import Node, Scene, add_node, is_alive, read_matrix, remove_node
+
+_PLACE, _VIEW = slicer.vtkMRMLInteractionNode.Place, slicer.vtkMRMLInteractionNode.ViewTransform
+_REACH_PIXELS = 7
 
 
 class Click(NamedTuple):
@@ -23,13 +29,14 @@ class Pointer:
         self._node: Node = None
         self._taken = 0
         self._persistence = 0
+        self._mode = _VIEW
 
     @property
     def placing(self) -> bool:
         """False also after the user ended placing in Slicer's own ways, such as a right click."""
         return (
             is_alive(self._node)
-            and self._interaction.GetCurrentInteractionMode() == self._interaction.Place
+            and self._interaction.GetCurrentInteractionMode() == self._mode
             and self._selection.GetActivePlaceNodeID() == self._node.GetID()
         )
 
@@ -44,13 +51,27 @@ class Pointer:
         self._selection.SetReferenceActivePlaceNodeClassName(self._node.GetClassName())
         self._selection.SetActivePlaceNodeID(self._node.GetID())
         self._interaction.SetPlaceModePersistence(1)
-        self._interaction.SetCurrentInteractionMode(self._interaction.Place)
+        self._set_mode(_PLACE)
+
+    def give_way_to(self, clicks_node: Node) -> None:
+        """While the mouse is on one of these points in a slice view, a press drags it instead of placing another."""
+        crosshair = self._scene.GetSingletonNode("default", "vtkMRMLCrosshairNode")
+        if not (self.placing and crosshair):
+            return
+        pixel = [0.0, 0.0, 0.0]
+        view = crosshair.GetCursorPositionXYZ(pixel)
+        held = self._mode != _PLACE and clicks_node.GetDisplayNode().HasActiveComponent()
+        if view and not held:
+            to_pixels = np.linalg.inv(read_matrix(lambda matrix: matrix.DeepCopy(view.GetXYToRAS()))).astype(float)
+            offsets = apply_affine(to_pixels, markups.read_points(clicks_node)) - pixel
+            held = bool(((np.hypot(*offsets.T[:2]) < _REACH_PIXELS) & (abs(offsets[:, 2]) <= 0.5)).any())
+        self._set_mode(_VIEW if held else _PLACE)
 
     def stop(self) -> None:
         if self._node is None:
             return
         if self.placing:
-            self._interaction.SetCurrentInteractionMode(self._interaction.ViewTransform)
+            self._set_mode(_VIEW)
         self._interaction.SetPlaceModePersistence(self._persistence)
         remove_node(self._node)
         self._node, self._taken = None, 0
@@ -65,6 +86,10 @@ class Pointer:
             self._node.SetNthControlPointVisibility(n, False)
         # Slicer ties a point to the volume under it in slice views only.
         return [Click(point, not self._node.GetNthControlPointAssociatedNodeID(n)) for n, point in new]
+
+    def _set_mode(self, mode: int) -> None:
+        self._mode = mode
+        self._interaction.SetCurrentInteractionMode(mode)
 
     @property
     def _interaction(self) -> Node:

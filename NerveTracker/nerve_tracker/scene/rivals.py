@@ -13,23 +13,24 @@ COLORS = ((1.0, 0.45, 0.85), (0.35, 0.95, 0.95), (0.55, 1.0, 0.45), (1.0, 0.65, 
 
 
 class Rivals:
-    """One scratch model, which is never saved."""
+    """A scratch model for each rival, which is never saved."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self.node: Node = None
+        self.nodes: dict[int, Node] = {}
         self.branches: list[Nerve] = []
 
     def show(self, result: TrackResult | None) -> None:
         """Show the rivals of a result that is in doubt, and otherwise nothing."""
         self.branches = branches(result)[: len(COLORS)] if result and result.needs_pick else []
-        if not self.branches:
-            remove_node(self.node)
-            return
-        if not is_alive(self.node):
-            self.node = add_node(self._scene, "vtkMRMLModelNode", "NerveTracker rivals", saved=False)
-            tubes.style_tube(self.node, opacity=0.5)
-        tubes.write_plain_tubes(self.node, self.branches, COLORS[: len(self.branches)])
+        for rank, color in enumerate(COLORS):
+            if rank >= len(self.branches):
+                remove_node(self.nodes.pop(rank, None))
+                continue
+            if not is_alive(self.nodes.get(rank)):
+                self.nodes[rank] = add_node(self._scene, "vtkMRMLModelNode", f"Rival tract {rank + 1}", saved=False)
+                tubes.style_tube(self.nodes[rank], color, opacity=0.55)
+            tubes.write_tube(self.nodes[rank], self.branches[rank])
 
 
 def branches(result: TrackResult) -> list[Nerve]:

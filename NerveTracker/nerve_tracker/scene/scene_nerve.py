@@ -23,6 +23,7 @@ _FORMAT_ATTRIBUTE = "NerveTracker.Format"
 _PARTS: dict[str, tuple[str, Callable[[Node], None]]] = {
     "clicks": ("vtkMRMLMarkupsFiducialNode", markups.style_clicks),
     "tube": ("vtkMRMLModelNode", tubes.style_tube),
+    "marks": ("vtkMRMLModelNode", tubes.style_tube),
     "centerline": ("vtkMRMLMarkupsCurveNode", markups.style_centerline),
     "doubts": ("vtkMRMLMarkupsFiducialNode", markups.style_doubts),
 }
@@ -53,7 +54,7 @@ class SceneNerve:
         return nerve
 
     def node(self, role: str) -> Node | None:
-        """One of volume, region, segmentation, clicks, tube, centerline and doubts; None if it is not there."""
+        """One of volume, region, segmentation, clicks, tube, marks, centerline and doubts; None if it is not there."""
         node = self.record.GetNodeReference(role)
         return node if is_alive(node) else None
 
@@ -137,13 +138,18 @@ class SceneNerve:
         """Draw the best tract and its doubts, or nothing. A retouched segment is set aside, never overwritten."""
         if result is None:
             self._drop_segment(spare_retouched=True)
-            for role in ("tube", "centerline", "doubts"):
+            for role in ("tube", "marks", "centerline", "doubts"):
                 remove_node(self.node(role))
             return
         nerve = result.nerve
         self._write_segment(nerve.transformed(partial(from_world, scan.node)).voxels(scan.local), scan)
         self._set("stops", [reason.name for reason in nerve.stop_reasons])
-        tubes.write_tube(self._part("tube"), nerve, self.color)
+        tubes.write_tube(self._part("tube"), nerve)
+        self.set_look(self.kept, self.color)
+        if tubes.marked(nerve).any():
+            tubes.write_marks(self._part("marks"), nerve)
+        else:
+            remove_node(self.node("marks"))
         markups.write_centerline(self._part("centerline"), nerve.centerline)
         if result.doubts:
             markups.write_doubts(self._part("doubts"), result.doubts)
@@ -162,8 +168,8 @@ class SceneNerve:
         self._set("color", color)
         if self._segment:
             self._segment.SetColor(color)
-        if result := self.result:
-            tubes.write_tube(self.node("tube"), result.nerve, color)
+        if tube := self.node("tube"):
+            tube.GetDisplayNode().SetColor(color)
 
     def rename(self, name: str) -> None:
         name = unique_name(name, {other.name for other in self._others()})
@@ -178,9 +184,16 @@ class SceneNerve:
 
     def set_visible(self, visible: bool, *, editing: bool = False) -> None:
         """Show or hide the nerve. Its clicks show, and can be dragged, only while it is being edited."""
-        for role, shown in (("tube", visible), ("doubts", visible), ("clicks", visible and editing)):
+        for role, shown in (
+            ("tube", visible),
+            ("marks", visible),
+            ("doubts", visible),
+            ("clicks", visible and editing),
+        ):
             if node := self.node(role):
                 node.SetDisplayVisibility(shown)
+        if doubts := self.node("doubts"):
+            doubts.GetDisplayNode().SetPointLabelsVisibility(editing)
         if clicks := self.node("clicks"):
             clicks.SetLocked(not editing)
         if self._segment and (segmentation := self.node("segmentation")):

@@ -1,32 +1,40 @@
 """Nerves as model nodes. A nerve's tube is also where a saved scene keeps its shape."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
-from vtkmodules.vtkFiltersCore import vtkAppendPolyData, vtkPolyDataNormals
+from vtkmodules.vtkFiltersCore import vtkPolyDataNormals
 
+from .. import curves
+from ..mesh import Indices
 from ..nerve import SIDES, WEAK_CONFIDENCE, Nerve, StopReason
 from ..volume import Floats
 from .nodes import Color, Node, modifying, to_vtk_points
 from .scan import from_world, to_world
 
-UNSEEN_COLOR = (0.45, 0.45, 0.45)
-_STRIPE_MM = 1.0
-_CONFIDENCE, _COLORS = "Confidence", "Colors"
+MARK_COLOR = (0.2, 0.2, 0.2)
+_BAND_MM = 1.5
+_SLEEVE_MM = 0.04  # clear of the tube, so that the two surfaces do not flicker
+_CONFIDENCE = "Confidence"
 
 
-def write_tube(node: Node, nerve: Nerve, color: Color) -> None:
-    """Show a world nerve as a closed surface in its colour: striped where it is weak, grey where it was not seen."""
-    surface = _surface(nerve.transformed(partial(from_world, node)))
-    _add_array(surface, _CONFIDENCE, _at_vertices(nerve.confidence))
-    _add_array(surface, _COLORS, _bytes(_at_vertices(ring_colors(nerve, color))))
-    with modifying(node.GetDisplayNode()):
-        node.SetAndObservePolyData(surface)
-        node.GetDisplayNode().SetColor(color)
-        _show_colors(node, bool((nerve.confidence < WEAK_CONFIDENCE).any()))
+def write_tube(node: Node, nerve: Nerve) -> None:
+    """Show a world nerve as a closed surface.
+
+    The centerline follows the mesh's vertices, as points of no triangle, so that every transform moves it too.
+    """
+    local = nerve.transformed(partial(from_world, node))
+    vertices, triangles = local.mesh()
+    surface = _surface(np.concatenate([vertices, local.centerline]), triangles)
+    confidence = nerve.confidence
+    array = numpy_to_vtk(np.concatenate([confidence.repeat(SIDES), confidence[[0, -1]], confidence]), deep=True)
+    array.SetName(_CONFIDENCE)
+    surface.GetPointData().AddArray(array)
+    node.SetAndObservePolyData(surface)
 
 
 def read_tube(node: Node | None, stop_reasons: tuple[StopReason, StopReason]) -> Nerve | None:
@@ -43,32 +51,30 @@ def read_tube(node: Node | None, stop_reasons: tuple[StopReason, StopReason]) ->
     return nerve.transformed(lambda same: same)  # rewinds the rings if a transform mirrors them
 
 
-def write_plain_tubes(node: Node, nerves: Sequence[Nerve], colors: Sequence[Color]) -> None:
-    """Show several world nerves in one model, each in a colour."""
-    joined = vtkAppendPolyData()
-    for nerve, color in zip(nerves, colors, strict=True):
-        surface = _surface(nerve)
-        _add_array(surface, _COLORS, _bytes(np.tile(color, (surface.GetNumberOfPoints(), 1))))
-        joined.AddInputData(surface)
-    joined.Update()
-    node.SetAndObservePolyData(joined.GetOutput())
-    _show_colors(node, True)
+def marked(nerve: Nerve) -> NDArray[np.bool_]:
+    """(n - 1,) which legs of a nerve are drawn dark: in bands where it is weak, and all where it was not seen."""
+    confidence = np.minimum(nerve.confidence[:-1], nerve.confidence[1:])
+    weak = confidence < WEAK_CONFIDENCE
+    into_stretch = nerve.arc_mm[:-1] - np.maximum.accumulate(np.where(weak, 0, nerve.arc_mm[1:]))
+    return (confidence == 0) | (weak & (into_stretch // _BAND_MM % 2 == 0))
 
 
-def ring_colors(nerve: Nerve, color: Color) -> Floats:
-    """(n, 3) colours along a nerve."""
-    colors = np.tile(color, (len(nerve.centerline), 1))
-    colors[(nerve.confidence < WEAK_CONFIDENCE) & (nerve.arc_mm // _STRIPE_MM % 2 == 0)] *= 0.35
-    colors[~nerve.seen] = UNSEEN_COLOR
-    return colors
+def write_marks(node: Node, nerve: Nerve) -> None:
+    """Show the `marked` legs of a world nerve as sleeves over its tube."""
+    wall = nerve.wall + _SLEEVE_MM * curves.unit(nerve.wall - nerve.centerline[:, None])
+    vertices, triangles = replace(nerve, wall=wall).transformed(partial(from_world, node)).mesh()
+    sides = triangles[triangles.max(axis=1) < len(wall) * SIDES]
+    used, corners = np.unique(sides[marked(nerve)[sides.min(axis=1) // SIDES]], return_inverse=True)
+    node.SetAndObservePolyData(_surface(vertices[used], corners))
 
 
-def style_tube(node: Node, opacity: float = 1.0) -> None:
+def style_tube(node: Node, color: Color = MARK_COLOR, opacity: float = 1.0) -> None:
     """A lit surface in 3D, and its outline in the slice views."""
     display = node.GetDisplayNode()
     with modifying(display):
         display.SetVisibility2D(True)
         display.SetSliceIntersectionThickness(2)
+        display.SetColor(color)
         display.SetOpacity(opacity)
         display.SetAmbient(0.15)
         display.SetDiffuse(0.85)
@@ -76,13 +82,11 @@ def style_tube(node: Node, opacity: float = 1.0) -> None:
         display.SetPower(15)
 
 
-def _surface(nerve: Nerve) -> vtkPolyData:
-    """The centerline follows the mesh's vertices, as points of no triangle, so that every transform moves it too."""
-    vertices, triangles = nerve.mesh()
+def _surface(vertices: Floats, triangles: Indices) -> vtkPolyData:
     cells = vtkCellArray()
     cells.SetData(3, numpy_to_vtkIdTypeArray(triangles.astype(np.int64).ravel(), deep=True))
     surface = vtkPolyData()
-    surface.SetPoints(to_vtk_points(np.concatenate([vertices, nerve.centerline])))
+    surface.SetPoints(to_vtk_points(vertices))
     surface.SetPolys(cells)
     normals = vtkPolyDataNormals()
     normals.SetInputData(surface)
@@ -91,24 +95,3 @@ def _surface(nerve: Nerve) -> vtkPolyData:
     normals.Update()
     surface.GetPointData().SetNormals(normals.GetOutput().GetPointData().GetNormals())
     return surface
-
-
-def _at_vertices(values: Floats) -> Floats:
-    return np.concatenate([np.repeat(values, SIDES, axis=0), values[[0, -1]], values])
-
-
-def _bytes(colors: Floats) -> np.ndarray:
-    return np.round(colors * 255).astype(np.uint8)
-
-
-def _add_array(surface: vtkPolyData, name: str, values: np.ndarray) -> None:
-    array = numpy_to_vtk(values, deep=True)
-    array.SetName(name)
-    surface.GetPointData().AddArray(array)
-
-
-def _show_colors(node: Node, shown: bool) -> None:
-    display = node.GetDisplayNode()
-    display.SetActiveScalarName(_COLORS if shown else None)
-    display.SetScalarRangeFlag(display.UseDirectMapping if shown else display.UseDataScalarRange)
-    display.SetScalarVisibility(shown)

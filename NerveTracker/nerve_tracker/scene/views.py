@@ -51,7 +51,7 @@ def bring_into_view(scene: Scene, points: Floats) -> None:
         aside = np.linalg.norm(offsets - depth[:, None] * ahead, axis=1)
         parallel = camera.GetParallelProjection()
         reach = np.full(len(points), camera.GetParallelScale()) if parallel else depth * _slope(camera)
-        if (aside > reach).any() or _radius(points) < 0.2 * reach.mean():
+        if (aside > reach).any() or _radius(points) < 0.4 * reach.mean():
             _frame(camera_node, points)
         camera_node.ResetClippingRange()
 

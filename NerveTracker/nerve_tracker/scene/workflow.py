@@ -279,6 +279,8 @@ class Workflow:
 
     def _follow(self, editing: Editing, wait: float) -> None:
         clicks = editing.nerve.clicks
+        if len(clicks) >= 2:  # the second seed may lie in the next slice, right behind the first
+            self.pointer.give_way_to(editing.nerve.node("clicks"))
         if not np.array_equal(clicks, editing.clicks):
             if editing.scan.shows(editing.volume_node):  # else the clicks only moved with the scan
                 self._remember(editing.nerve, gesture="drag")
@@ -288,7 +290,8 @@ class Workflow:
             return
         clicked, self._clicked, error = self._clicked, False, editing.error
         if editing.result and not had_nerve:
-            views.bring_into_view(self.scene, editing.result.nerve.centerline)
+            tracts = [editing.result.nerve, *self.rivals.branches]
+            views.bring_into_view(self.scene, np.concatenate([tract.centerline for tract in tracts]))
         if clicked and had_nerve and error and not isinstance(error, WorkerError):
             self.undo()  # a stray pick must not cost the nerve, nor the rivals to choose from
             self.refused_pick = error

@@ -1,0 +1,58 @@
+"""What a batch remembers of each finished scan, so that it can resume and never redoes one unasked."""
+
+import hashlib
+import json
+import os
+import zlib
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+from ..errors import InputError
+from ..tracking import Settings
+from .batch_table import Case
+
+FORMAT = 1
+RECORD, SEGMENTATION = "record.json", "nerves.seg.nrrd"
+
+
+def folder_name(scan: Path, table: Path) -> str:
+    """The same for a scan wherever it stands in the table. It gives nothing of the file's name away."""
+    with suppress(ValueError):  # on Windows there is no relative path to another drive
+        scan = Path(os.path.relpath(scan, table.resolve().parent))
+    return _digest(scan.as_posix())
+
+
+def case_key(case: Case, settings: Settings, identify: bool) -> str:
+    """Changes whenever the case's result could."""
+    stamps = {}
+    for role, path in case.files.items():
+        with suppress(OSError):  # the case will fail, and say why
+            stamps[role] = path.name, path.stat().st_size, path.stat().st_mtime_ns
+    return _digest((__version__, replace(settings, threads=0), identify, case.name, case.segment, stamps))
+
+
+def finished_rows(folder: Path) -> dict[str, dict[str, Any]]:
+    """The rows of the combined table that a scan's folder holds, by their cases' keys."""
+    return dict(_record(folder).get("rows", {}))
+
+
+def was_retouched(folder: Path) -> bool:
+    path, record = folder / SEGMENTATION, _record(folder)
+    return bool(record) and path.is_file() and zlib.crc32(path.read_bytes()) != record["checksum"]
+
+
+def _record(folder: Path) -> dict[str, Any]:
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    if record["format"] > FORMAT:
+        raise InputError(f"{folder} was written by a newer NerveTracker. Update it, or choose another --out.")
+    return dict(record)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]

@@ -1,0 +1,101 @@
+"""The table of a cohort, as a spreadsheet saves it."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+
+from ..errors import InputError
+
+MOST_BYTES = 20_000_000
+_HEADINGS = {
+    "scan": ("scan", "scans", "image"),
+    "seeds": ("seeds", "markups"),
+    "name": ("name", "nerve", "nervename"),
+    "picks": ("picks",),
+    "region": ("region",),
+    "reference": ("reference",),
+    "segment": ("segment", "referencesegment"),
+    "case": ("case",),
+}
+_COLUMN_OF = {heading: column for column, headings in _HEADINGS.items() for heading in headings}
+_FILES = ("scan", "seeds", "picks", "region", "reference")
+
+
+@dataclass(frozen=True)
+class Case:
+    """One row, numbered as the spreadsheet numbers it. `files` has those of its file columns that are filled in."""
+
+    row: int
+    label: str
+    name: str
+    segment: str
+    files: dict[str, Path]
+    fault: str = ""
+
+
+def read_table(path: Path) -> list[Case]:
+    """A table that cannot be understood raises an error. A row that cannot gets a `fault`."""
+    (top, columns), records = _records(path)
+    known = [column for column in columns if column]
+    if twice := [column for column in known if known.count(column) > 1]:
+        raise InputError(f'{path} has two columns for "{twice[0]}". Remove or rename one.')
+    cases = []
+    for number, record in enumerate(records[top + 1 :], start=top + 2):
+        cells = [cell.strip() for cell in record]
+        values = {column: cell for column, cell in zip(columns, cells, strict=False) if column and cell}
+        comment = sum(map(bool, cells)) == 1 and cells[0].startswith("#")
+        if not any(cells) or comment or _is_header(_columns(cells)):
+            continue
+        files = {key: (path.parent / _path(values[key])).resolve() for key in _FILES if key in values}
+        fault = "".join(f"The row has no {column} file. " for column in ("scan", "seeds") if column not in files)
+        if any(cells[len(columns) :]):
+            fault = "The row has more cells than the header. Put quotes around a cell that holds the separator."
+        label, name, segment = (values.get(column, "") for column in ("case", "name", "segment"))
+        cases.append(Case(number, label, name, segment, files, fault.strip()))
+    if not cases:
+        raise InputError(f"{path} has no rows below its header. Add one for each nerve.")
+    return cases
+
+
+def _records(path: Path) -> tuple[tuple[int, list[str | None]], list[list[str]]]:
+    """The header's place and columns, and all records, under the separator that makes a header of some row."""
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{path} is over {MOST_BYTES // 10**6} MB. Split the table.")
+    text = charset_normalizer.from_path(path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if text is None or "\0" in str(text) or path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise InputError(f'{path} is not a text table. Save it as "CSV UTF-8".')
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(str(text), newline=""), delimiter=separator, skipinitialspace=True)
+        try:
+            records = list(reader)
+        except csv.Error as error:
+            raise InputError(f"Cannot read line {reader.line_num} of {path}. Is a quote left open?") from error
+        for top, columns in enumerate(map(_columns, records)):
+            if _is_header(columns):
+                if any(len(cell.strip().splitlines()) > 1 and separator in cell for cell in _used(records[top:])):
+                    raise InputError(f"A cell of {path} runs over several rows. Close its quote.")
+                return (top, columns), records
+    raise InputError(f'{path} has no header with the columns "scan" and "seeds". Add one, as: scan,seeds,name')
+
+
+def _used(records: list[list[str]]) -> list[str]:
+    """The cells of known columns, below the header that comes first."""
+    columns = _columns(records[0])
+    return [cell for record in records[1:] for column, cell in zip(columns, record, strict=False) if column]
+
+
+def _columns(cells: list[str]) -> list[str | None]:
+    return [_COLUMN_OF.get(re.sub(r"[\W_]|(file|path)\W*$", "", cell.casefold())) for cell in cells]
+
+
+def _is_header(columns: list[str | None]) -> bool:
+    return "scan" in columns and "seeds" in columns
+
+
+def _path(cell: str) -> str:
+    """Windows writes backslashes, and its "Copy as path" adds quotes."""
+    return cell.strip('"').replace("\\", "/")

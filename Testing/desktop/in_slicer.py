@@ -1,0 +1,171 @@
+"""Checks that run inside desktop Slicer, in this order. One fails if it raises, or if an error is logged."""
+
+import json
+import os
+import re
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+
+import ctk
+import numpy as np
+import SampleData
+import slicer
+
+from nerve_tracker import Settings, phantoms
+from nerve_tracker.scene import Step
+from NerveTrackerLib.self_test import click_in_slice, wait_until
+
+DOCS = Path(__file__).parents[2] / "docs"
+ROOTS = phantoms.lumbar_scan().nerves
+
+
+def open_on_the_sample():
+    slicer.util.selectModule("NerveTracker")
+    panel = slicer.util.getModuleWidget("NerveTracker").panel
+    panel.ui.sampleButton.click()
+    return panel.ui, panel.workflow
+
+
+def trace(ui, workflow, root, wait=True):
+    ui.newButton.click()
+    for seed in root.seeds:
+        click_in_slice(seed)
+    wait_until(lambda: workflow.active and len(workflow.active.clicks) == 2, 10)
+    if wait:
+        wait_until(lambda: not workflow.busy)
+        assert workflow.result
+
+
+def check_the_documented_examples_run_and_leave_slicers_packages_alone():
+    names = {"slicer": slicer}
+    for example in re.findall(r"```python\n(.*?)```", (DOCS / "scripting.md").read_text("utf-8"), re.S):
+        exec(example, names)
+    assert [nerve.name for nerve in names["logic"].nerves()] == ["L5 left", "L5 right"]
+    assert names["out"].result.nerve.arc_mm[-1] > 80
+    assert "numba" not in sys.modules
+
+
+def check_the_self_test_passes():
+    slicer.selfTests["NerveTracker"]()
+
+
+def check_the_sample_is_registered():
+    source = SampleData.SampleDataLogic().sourceForSampleName("NerveTrackerLumbar")
+    assert source.customDownloader(source).GetImageData().GetNumberOfPoints() > 1e6
+
+
+def check_settings_retrack_are_saved_and_reset():
+    ui, workflow = open_on_the_sample()
+    trace(ui, workflow, ROOTS[1])
+    ui.maxLengthBox.value = 20
+    wait_until(lambda: workflow.result.nerve.arc_mm[-1] < 40, 20)
+    ui.minDiameterBox.value = ui.maxDiameterBox.value + 1
+    wait_until(lambda: ui.maxDiameterBox.value == ui.minDiameterBox.value, 5)
+    ui.undoButton.click()
+    ui.resetButton.click()
+    assert workflow.search == (Settings(), None)
+    ui.maxLengthBox.value = 30
+    wait_until(lambda: workflow.search[0].max_length_mm == 30 and not workflow.busy, 20)
+    with tempfile.TemporaryDirectory() as folder:
+        assert slicer.util.saveScene(f"{folder}/draft.mrb")
+        slicer.mrmlScene.Clear()
+        ui.resetButton.click()
+        slicer.util.loadScene(f"{folder}/draft.mrb")
+    wait_until(lambda: workflow.active and not workflow.busy, 20)
+    assert (ui.maxLengthBox.value, workflow.active.kept, workflow.step) == (30, False, Step.KEEP)
+    ui.resetButton.click()
+
+
+def check_leaving_in_mid_run_is_harmless():
+    for mishap in (
+        lambda workflow: slicer.mrmlScene.Clear(),
+        lambda workflow: slicer.util.selectModule("Data"),
+        lambda workflow: slicer.mrmlScene.RemoveNode(workflow.volume_node),
+        lambda workflow: slicer.mrmlScene.RemoveNode(workflow.active.node("clicks")),
+    ):
+        ui, workflow = open_on_the_sample()
+        workflow.tracker.worker.submit("time:sleep", 1.5)
+        trace(ui, workflow, ROOTS[1], wait=False)
+        assert workflow.busy
+        mishap(workflow)
+        wait_until(lambda workflow=workflow: not workflow.busy, 20)
+    assert not slicer.mrmlScene.GetFirstNodeByName("NerveTracker pointer")
+
+
+def check_the_click_after_a_crash_or_a_cancel_works():
+    ui, workflow = open_on_the_sample()
+    workflow.tracker.worker.submit("os:_exit", 1).wait()
+    trace(ui, workflow, ROOTS[0])
+    workflow.tracker.worker.submit("time:sleep", 100)
+    trace(ui, workflow, ROOTS[1], wait=False)
+    wait_until(lambda: ui.cancelButton.visible, 10)
+    ui.cancelButton.click()
+    wait_until(lambda: ui.retryButton.visible, 10)
+    ui.retryButton.click()
+    wait_until(lambda: workflow.result, 60)
+
+
+def check_segment_editors_work_survives():
+    ui, workflow = open_on_the_sample()
+    trace(ui, workflow, ROOTS[1])
+    nerve = workflow.keep("root")
+    node, first_id = nerve.node("segmentation"), nerve.segment_id
+    slicer.util.selectModule("SegmentEditor")
+    editor = slicer.util.getModuleWidget("SegmentEditor").editor
+    editor.setSegmentationNode(node)
+    editor.setSourceVolumeNode(nerve.node("volume"))
+    editor.setCurrentSegmentID(first_id)
+    editor.setActiveEffectByName("Margin")
+    editor.activeEffect().setParameter("MarginSizeMm", 1.3)
+    editor.activeEffect().self().onApply()
+    editor.setActiveEffectByName("")
+    grown = slicer.util.arrayFromSegmentBinaryLabelmap(node, first_id, nerve.node("volume"))
+    assert nerve.retouched
+
+    slicer.util.selectModule("NerveTracker")
+    workflow.edit(nerve)
+    workflow.wait()
+    workflow.trim(0, 40)
+    workflow.delete(nerve)
+    assert np.array_equal(slicer.util.arrayFromSegmentBinaryLabelmap(node, first_id, workflow.volume_node), grown)
+
+
+def check_reload_takes_up_new_code_and_keeps_the_nerves():
+    ui, workflow = open_on_the_sample()
+    trace(ui, workflow, ROOTS[1])
+    slicer.util.getModuleWidget("NerveTracker").onReload()
+    panel = slicer.util.getModuleWidget("NerveTracker").panel
+    assert type(panel.workflow) is not type(workflow)
+    assert not workflow.tracker.worker.running
+    wait_until(lambda: panel.ui.nerveTable.rowCount == 1 and panel.ui.newButton.enabled, 10)
+    trace(panel.ui, panel.workflow, ROOTS[0])
+
+
+def logged_errors():
+    slicer.app.processEvents()
+    log, levels = slicer.app.errorLogModel(), ctk.ctkErrorLogLevel
+    serious = [levels.logLevelAsString(level) for level in (levels.Error, levels.Critical, levels.Fatal)]
+    errors = [log.logEntryDescription(n) for n in range(log.logEntryCount()) if log.logEntryData(n, 2) in serious]
+    log.clear()
+    return errors
+
+
+def run():
+    failures = {}
+    logged_errors()
+    for name, check in list(globals().items()):
+        if name.startswith("check_"):
+            raised = []
+            try:
+                check()
+                slicer.mrmlScene.Clear()
+            except Exception:
+                raised.append(traceback.format_exc())
+            failures[name.removeprefix("check_")] = "\n".join(raised + logged_errors())
+    Path(os.environ["REPORT"]).write_text(json.dumps(failures), "utf-8")
+    slicer.util.exit()
+
+
+run()
