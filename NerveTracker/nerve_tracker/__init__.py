@@ -2,6 +2,7 @@
 
 from .errors import InputError, NerveTrackerError, NoNerveError
 from .exemplars import Exemplar, Match, Model, Trial, load_model, merged_mask, train, validate
+from .measures import Measures, measure
 from .nerve import Nerve, StopReason
 from .tracking import Doubt, DoubtKind, Settings, TrackResult, track
 from .volume import Region, Volume
@@ -14,6 +15,7 @@ __all__ = [
     "Exemplar",
     "InputError",
     "Match",
+    "Measures",
     "Model",
     "Nerve",
     "NerveTrackerError",
@@ -25,6 +27,7 @@ __all__ = [
     "Trial",
     "Volume",
     "load_model",
+    "measure",
     "merged_mask",
     "track",
     "train",

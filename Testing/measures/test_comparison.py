@@ -3,9 +3,10 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
+from scipy import ndimage
+
 from nerve_tracker import InputError, Nerve, Volume
 from nerve_tracker.measures import compare, compare_centerlines
-from scipy import ndimage
 
 
 def grid(shape, spacing=(1, 1, 1)):

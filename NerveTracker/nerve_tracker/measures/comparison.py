@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import ndimage
-from scipy.spatial import KDTree
 
 from .. import curves
 from ..errors import InputError
@@ -78,6 +76,8 @@ def compare_centerlines(
     `stretch_mm` is the part of the reference that must be followed (default: all). Straying counts everywhere, also
     past the reference's ends. Neither tolerance is less than `voxel_mm`, since a pinched root has next to no radius.
     """
+    from scipy.spatial import KDTree
+
     line, radii = curves.resample(nerve.centerline, STEP_MM, nerve.radii)
     truth, true_radii, arc = curves.resample(
         reference_nerve.centerline, STEP_MM, reference_nerve.radii, reference_nerve.arc_mm
@@ -124,11 +124,15 @@ def _inside(values: NDArray) -> NDArray[np.bool_]:
 
 def _surface(array: NDArray, box: tuple[slice, ...]) -> Floats:
     """The indices of the voxels with a face on the outside. A cut by the scan's edge is no wall, unless it is all."""
+    from scipy import ndimage
+
     inside = _inside(array[box])
     wall = inside & ~ndimage.binary_erosion(inside, border_value=int(not inside.all()))
     return np.argwhere(wall) + np.array([side.start for side in box], float)
 
 
 def _distances(ours: Floats, theirs: Floats) -> Distances:
+    from scipy.spatial import KDTree
+
     gaps = np.concatenate([KDTree(theirs).query(ours)[0], KDTree(ours).query(theirs)[0]])
     return Distances(float(gaps.mean()), *np.percentile(gaps, [50, 90, 100]).tolist())

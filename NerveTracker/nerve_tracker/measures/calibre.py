@@ -1,0 +1,33 @@
+"""A nerve's area at even steps, for finding where it swells and where it narrows."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..volume import Floats
+from .profile import Profile
+
+STEP_MM = 0.25
+
+
+def even_areas(profile: Profile) -> tuple[Floats, Floats]:
+    """Distances about `STEP_MM` apart, and the areas there, averaged over 1.75 mm. Unseen nerve has no area."""
+    at = np.linspace(0, profile.at_mm[-1], round(profile.at_mm[-1] / STEP_MM) + 2)
+    return at, around(np.interp(at, profile.at_mm, np.nan_to_num(profile.area_mm2)), 0.75).mean(axis=1)
+
+
+def around(values: Floats, reach_mm: float, ends: Literal["edge", "reflect"] = "edge") -> Floats:
+    """(n, m) the values within a distance of each."""
+    reach = round(reach_mm / STEP_MM)
+    return sliding_window_view(np.pad(values, reach, mode=ends), 2 * reach + 1)
+
+
+def span(at: Floats, excess: Floats, peak: int) -> tuple[float, float]:
+    """The stretch around a peak where `excess` stays positive."""
+    ends = []
+    for way in (-1, 1):
+        places, values = at[peak::way], excess[peak::way]
+        out = int(np.argmax(values <= 0))
+        ends.append(float(np.interp(0, values[[out, out - 1]], places[[out, out - 1]]) if out else places[-1]))
+    return ends[0], ends[1]

@@ -1,0 +1,94 @@
+"""Figures at each point of a nerve, from its wall, in the plane square to its centerline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import curves
+from ..nerve import WEAK_CONFIDENCE, Nerve
+from ..volume import Floats, Volume
+from .marks import Mark, Marks, Stretch
+from .sections import Warp, outlines, sample, section_axes
+
+LEAST_VOXELS = 2.0
+"""A section narrower than this, in any direction, is too thin for its size to be sure."""
+
+_BEND_SPAN_MM = 3.0
+_CALIPERS = np.stack([wave(np.linspace(0, np.pi, 36, endpoint=False)) for wave in (np.cos, np.sin)])
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Each is (n,), one value for each point of the nerve. Sizes and signal are NaN where it was not seen."""
+
+    at_mm: Floats
+    area_mm2: Floats
+    diameter_mm: Floats
+    least_width_mm: Floats
+    greatest_width_mm: Floats
+    flattening: Floats
+    curvature_per_mm: Floats
+    signal: Floats
+    confidence: Floats
+    marked: dict[Mark, NDArray[np.bool_]]
+
+    def marks(self, stretch: Stretch = (0, np.inf)) -> Marks:
+        """The marks that hold anywhere in a stretch, or at the point nearest to a very short one."""
+        first, last = np.rint(np.interp(stretch, self.at_mm, np.arange(len(self.at_mm)))).astype(int)
+        return tuple(mark for mark, flags in self.marked.items() if flags[first : last + 1].any())
+
+    def stretches(self, flags: NDArray[np.bool_]) -> list[Stretch]:
+        """Where (n,) flags are set. Each point stands for the nerve half-way to its neighbours."""
+        bounds = np.r_[0, (self.at_mm[1:] + self.at_mm[:-1]) / 2, self.at_mm[-1]]
+        return [(a, b) for a, b in bounds[np.flatnonzero(np.diff(np.r_[0, flags, 0]))].reshape(-1, 2).tolist()]
+
+    def marked_mm(self, mark: Mark) -> float:
+        """The length over which WEAK, THIN or NOT_SEEN holds."""
+        return float(sum(end - start for start, end in self.stretches(self.marked[mark])))
+
+    def volume_mm3(self, stretch: Stretch) -> float:
+        """The volume of what was seen of a stretch."""
+        at = np.unique(np.r_[stretch, self.at_mm.clip(*stretch)])
+        return float(np.trapezoid(np.interp(at, self.at_mm, np.nan_to_num(self.area_mm2)), at))
+
+
+def profile_of(nerve: Nerve, volume: Volume, to_scan: Warp | None = None) -> Profile:
+    axes, seen = section_axes(nerve.centerline), nerve.seen
+    widths = np.ptp(outlines(nerve.wall, nerve.centerline, axes) @ _CALIPERS, axis=1)
+    voxel_widths = np.linalg.norm(_CALIPERS.T @ axes @ volume.ijk_to_ras[:3, :3], axis=-1)
+    least, greatest = widths.min(axis=1), widths.max(axis=1)
+
+    # Only the inner half is sampled, since voxels at the wall are mixed with what lies outside.
+    center = nerve.centerline[:, None]
+    inner = sample(volume, np.concatenate([center, (center + nerve.wall[:, ::4]) / 2], axis=1), to_scan)
+    counts = np.isfinite(inner).sum(axis=1)
+    signal = np.nansum(inner, axis=1) / np.where(counts, counts, np.nan)
+
+    shown = np.where(seen, 1, np.nan)
+    return Profile(
+        at_mm=nerve.arc_mm,
+        area_mm2=shown * np.pi * nerve.radii**2,
+        diameter_mm=shown * 2 * nerve.radii,
+        least_width_mm=shown * least,
+        greatest_width_mm=shown * greatest,
+        flattening=shown * (1 - least / np.maximum(greatest, 1e-9)),
+        curvature_per_mm=_curvature(nerve),
+        signal=shown * signal,
+        confidence=nerve.confidence,
+        marked={
+            Mark.WEAK: seen & (nerve.confidence < WEAK_CONFIDENCE),
+            Mark.THIN: seen & (widths < LEAST_VOXELS * voxel_widths).any(axis=1),
+            Mark.NOT_SEEN: ~seen,
+        },
+    )
+
+
+def _curvature(nerve: Nerve) -> Floats:
+    """That of the circle through three points 3 mm apart, which ignores ripples of a voxel's size."""
+    arc = nerve.arc_mm
+    span = min(_BEND_SPAN_MM, arc[-1] / 2)
+    middle = arc.clip(span, arc[-1] - span)
+    a, b, c = (curves.interpolate(middle + shift, arc, nerve.centerline) for shift in (-span, 0, span))
+    sides = np.linalg.norm([b - a, c - b, c - a], axis=-1).prod(axis=0)
+    return 2 * np.linalg.norm(np.cross(b - a, c - b), axis=-1) / np.maximum(sides, 1e-12)
