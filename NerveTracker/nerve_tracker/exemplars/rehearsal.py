@@ -28,7 +28,7 @@ def rehearse(
     return Rehearsal(
         float(np.mean(curves.nearest(sample.course.line, course.line)[0] ** 2)),
         recognition(sample.view, course, localities, frames, correctors, pitch),
-        overlaps(course.turned(sample.rotation.T), trace.volume, trace.voxels),
+        overlaps(course.turned(sample.rotation.T), trace.volume, trace.voxels, pitch),
     )
 
 

@@ -56,7 +56,7 @@ def segment(model: Model, volume: Volume, clicks: Floats, mirror: bool | None) -
     confidence = blurred(best.likeness, 3.0).clip(0.01, 1)
     course = replace(best.course, line=pose.tempered(best.course.line, confidence)).turned(pose.rotation)
     course = Course(course.line[order] + pose.origin, course.radii[order], course.ovals[order])
-    nerve = replace(walled(course, volume, model.wall_share), confidence=confidence[order])
+    nerve = replace(walled(course, volume, model.wall_share, model.pitch), confidence=confidence[order])
     return Match(nerve, best.localities[order], best.exemplars[order], float(best.likeness.mean()), pose.mirrored)
 
 

@@ -14,7 +14,7 @@ from .poses import OPTIONAL, Pose
 from .tones import View, in_hounsfield_units, surroundings
 
 _CORRIDOR = 0.07  # the room around the exemplars' courses, as a share of their length
-_SLACK = 0.25  # by which a locality may be shorter or longer than in any exemplar
+_SLACK = 0.4  # by which a locality may be shorter or longer than in any exemplar
 _TURN = 2.0  # the weight of the orientation; those of the image's features add up to 1
 _REBATE = 0.5  # of the usual cost. Without it short paths win, and with all of it paths loiter
 

@@ -89,16 +89,18 @@ def _centred(path: Floats, points: Floats, voxel_mm3: float, what: str) -> Cours
     step = max(voxel, radius / 2) / 2
     width, margin = max(1.2 * voxel, 0.7 * radius) / step, int(np.ceil(max(radius, voxel) / step))
     line = smoothed(curves.resample(path, step)[0][margin:-margin], 2 * width)
-    for _ in range(6):
+    strayings = []
+    for _ in range(4):
         line = curves.resample(line, step)[0]
         tangents, spacing = curves.unit(np.gradient(line, axis=0)), np.linalg.norm(line[1] - line[0])
         section = KDTree(line).query(points)[1]
         along = ((points - line[section]) * tangents[section]).sum(axis=1)
         offsets = points - line[section] - along[:, None] * tangents[section]
+        strayings.append(np.linalg.norm(offsets, axis=1))
         beyond = [section + along / spacing < -0.5, section + along / spacing > len(line) - 0.5]
         within = ~(beyond[0] | beyond[1])
         lifted = np.c_[offsets, np.ones(len(points))]
-        core = within & (np.linalg.norm(offsets, axis=1) < 2 * radius + voxel)  # a branch must not pull the line
+        core = within & (strayings[-1] < 2 * radius + voxel)  # a branch must not pull the line
         near = blurred(_sums(lifted[core], section[core], len(line)), width)
         line = smoothed(line + near[:, :3] / (near[:, 3:] + 1e-9), width)
 
@@ -107,7 +109,7 @@ def _centred(path: Floats, points: Floats, voxel_mm3: float, what: str) -> Cours
     areas = moments[:, 3, 3] * point_mm3 / spacing
     radii = np.maximum(np.sqrt(areas / np.pi), voxel / 3)
     usual = np.maximum(ndimage.median_filter(radii, 8 * margin + 1, mode="nearest"), np.median(radii))
-    aside = np.linalg.norm(offsets, axis=1) > 2.5 * usual[section] + 1.5 * voxel
+    aside = strayings[1] > 2.5 * usual[section] + 1.5 * voxel  # later rounds creep into a branch
     if aside.sum() > max(_STRAY_VOXELS, 0.01 * len(points)):
         place = ", ".join(f"{x:.1f}" for x in np.median(points[aside], axis=0))
         raise InputError(f"The {what} branches near RAS ({place}). Erase the branch, or train a model for each.")

@@ -12,26 +12,26 @@ from ..mesh import Indices
 from ..nerve import SIDES, Nerve
 from ..surface import fit_wall
 from ..volume import Floats, Volume
-from .geometry import Course, ring, smoothed
+from .geometry import Course, blurred, ring
 
 SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
-def walled(course: Course, volume: Volume, share: float) -> Nerve:
+def walled(course: Course, volume: Volume, share: float, pitch: float) -> Nerve:
     """The course's tube, moved by a share of the way to the fitted wall."""
     rough = course.as_nerve()
-    return _between(rough, _fitted(rough, volume), share) if share else rough
+    return _between(rough, _fitted(rough, volume, pitch), share) if share else rough
 
 
-def overlaps(course: Course, volume: Volume, voxels: Indices) -> Floats:
+def overlaps(course: Course, volume: Volume, voxels: Indices, pitch: float) -> Floats:
     """The Dice overlap with a label's (n, 3) voxels, for each of `SHARES`."""
     rough, grid = course.as_nerve(), volume.array.shape
-    fitted, label = _fitted(rough, volume), np.ravel_multi_index(tuple(voxels.T), grid)
+    fitted, label = _fitted(rough, volume, pitch), np.ravel_multi_index(tuple(voxels.T), grid)
     masks = [np.unique(np.ravel_multi_index(_between(rough, fitted, share).voxels(volume), grid)) for share in SHARES]
     return np.array([2 * np.isin(mask, label).sum() / (len(mask) + len(label)) for mask in masks])
 
 
-def _fitted(rough: Nerve, volume: Volume) -> tuple[Floats, Floats]:
+def _fitted(rough: Nerve, volume: Volume, pitch: float) -> tuple[Floats, Floats]:
     """The fitted axis and the (n, SIDES) reach of its wall, at the sections of the rough tube and along its rays."""
     line = rough.centerline
     fitted = fit_wall(rough, Tiler(volume, line[[0, len(line) // 2, -1]]))
@@ -43,7 +43,11 @@ def _fitted(rough: Nerve, volume: Volume) -> tuple[Floats, Floats]:
     shift -= (shift * tangents).sum(axis=1, keepdims=True) * tangents
     rays = ring(SIDES) @ np.stack([normal, binormal], axis=1)
     side = (rays @ curves.unit(spokes[nearest]).transpose(0, 2, 1)).argmax(axis=-1)
-    return smoothed(line + shift, 0.7), np.take_along_axis(np.linalg.norm(spokes[nearest], axis=-1), side, axis=1)
+    reach = np.take_along_axis(np.linalg.norm(spokes[nearest], axis=-1), side, axis=1)
+    # The surface step straightens hairpin bends. Where it leaves the learnt axis by a pitch, it is not believed.
+    trust = 1 / (1 + blurred((shift**2).sum(axis=1, keepdims=True) / (0.7 * pitch) ** 2, 2.0) ** 2)
+    own = np.linalg.norm(rough.wall - line[:, None], axis=-1)
+    return line + blurred(trust * shift, 0.7), own + trust * (reach - own)
 
 
 def _between(rough: Nerve, fitted: tuple[Floats, Floats], share: float) -> Nerve:
