@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,6 +62,10 @@ def test_a_narrowing_is_measured_against_the_lesser_side(tube, ramp, lost, pinch
     assert found.narrowing.length_mm == approx(6, abs=0.7)
     assert found.area_lost_percent.max() == approx(found.narrowing.percent, abs=1)
     assert found.ganglion.length_mm == approx(15, abs=1.2)
+
+
+def test_the_nerve_between_a_ganglion_and_a_short_bulge_is_not_narrowed(tube, ramp):
+    assert nt.measure(tube(lambda at: root()(at) + 0.4 * bump(at - 78, 5), length=100), ramp).narrowing is None
 
 
 def test_the_nerve_between_two_pinches_is_no_ganglion(tube, ramp):
@@ -159,6 +164,14 @@ def test_straightening_keeps_the_nerve_on_its_image(spine):
     volume, straight = Sections(nerve, spine.volume).straightened()
     assert straight.radii == approx(nerve.radii)
     assert nt.measure(straight, volume).profile.signal == approx(nt.measure(nerve, spine.volume).profile.signal, 0.05)
+
+
+def test_the_documented_example_runs(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs/measures.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert "of the area lost" in capsys.readouterr().out
+    assert (tmp_path / "l5-report/report.html").exists()
 
 
 def test_unusable_input_is_refused_with_its_cause(tube, ramp):

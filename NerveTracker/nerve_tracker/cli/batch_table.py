@@ -54,7 +54,7 @@ def read_table(path: Path) -> list[Case]:
         fault = "".join(f"The row has no {column} file. " for column in ("scan", "seeds") if column not in files)
         if any(cells[len(columns) :]):
             fault = "The row has more cells than the header. Put quotes around a cell that holds the separator."
-        label, name, segment = (values.get(column, "") for column in ("case", "name", "segment"))
+        label, name, segment = (" ".join(values.get(column, "").split()) for column in ("case", "name", "segment"))
         cases.append(Case(number, label, name, segment, files, fault.strip()))
     if not cases:
         raise InputError(f"{path} has no rows below its header. Add one for each nerve.")

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from .. import curves
 from ..nerve import Nerve, StopReason
@@ -15,7 +14,8 @@ from .profile import Profile
 # The fitted wall of an even nerve wavers by up to this percent of its area, at confidence 1 and at confidence 0.
 _SURE_PERCENT, _UNSURE_PERCENT = 15.0, 30.0
 _SHOULDER_MM = 30.0
-_SUSTAINED_MM = 8.0
+_SUSTAINED_MM = 16.0  # a median over this length, so that a local bulge is not taken for the nerve's size
+_DIP_MM = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +42,7 @@ class Narrowing:
 def find_narrowing(nerve: Nerve, profile: Profile, has_ganglion: bool) -> tuple[Narrowing | None, Floats]:
     """The worst narrowing, and the percent of area lost at each point of the nerve."""
     at, areas = even_areas(profile)
-    # Neither a slope that runs into an end nor a flare at the very end may pass for a wider stretch of nerve.
-    windows = [around(areas, _SUSTAINED_MM / 2, "edge"), around(areas, _SUSTAINED_MM / 2, "reflect")]
-    sustained = np.median(windows, axis=2).min(axis=0)
-    reach = round(_SHOULDER_MM / STEP_MM)
-    widest = sliding_window_view(np.pad(sustained, reach), reach + 1).max(axis=1)
-    shoulders = np.array([widest[:-reach], widest[reach:]])
+    shoulders, shoulders_mm = _shoulders(at, areas)
     two_sided = shoulders.min(axis=0)
     # A root that is lost as it thins has no far side. But so has the normal taper away from a ganglion.
     for shoulder, reason, to_end in zip(shoulders, nerve.stop_reasons, (at, at[-1] - at), strict=True):
@@ -57,14 +52,20 @@ def find_narrowing(nerve: Nerve, profile: Profile, has_ganglion: bool) -> tuple[
     lost = 100 * (1 - np.divide(areas, reference, out=np.ones_like(areas), where=reference > 0)).clip(0, 1)
     along = np.where(nerve.seen, np.interp(profile.at_mm, at, lost), 100.0)
     lost = np.maximum(lost, 100 * (np.interp(at, profile.at_mm, nerve.seen) < 0.5) * (reference > 0))
-    confidence = around(np.interp(at, profile.at_mm, nerve.confidence), _SUSTAINED_MM / 2).min(axis=1)
-    real = lost > np.interp(confidence, (0, 1), (_UNSURE_PERCENT, _SURE_PERCENT))
+    confidence = around(np.interp(at, profile.at_mm, nerve.confidence), _DIP_MM).min(axis=1)
+    wavering = np.interp(confidence, (0, 1), (_UNSURE_PERCENT, _SURE_PERCENT))
+    real = (around(lost, _DIP_MM / 2).mean(axis=1) > wavering) | (lost > 2 * wavering)
     if not real.any():
         return None, along
 
     worst = int((lost * real).argmax())
     floor = span(at, lost - 0.9 * lost[worst], worst)  # its middle is steadier than the single worst sample
-    middle = float(np.mean(floor))
+    middle, marks = float(np.mean(floor)), set(profile.marks(floor))
+    if reference[worst] > two_sided[worst]:
+        marks.add(Mark.LOST)
+    else:  # the figure is no surer than the side that it is taken against
+        beside = shoulders_mm[shoulders[:, worst].argmin(), worst]
+        marks |= set(profile.marks((beside, beside))) - {Mark.NOT_SEEN}
     return Narrowing(
         position=curves.interpolate(middle, nerve.arc_mm, nerve.centerline),
         at_mm=middle,
@@ -72,5 +73,16 @@ def find_narrowing(nerve: Nerve, profile: Profile, has_ganglion: bool) -> tuple[
         percent=float(lost[worst]),
         area_mm2=float(reference[worst] * (1 - lost[worst] / 100)),
         reference_area_mm2=float(reference[worst]),
-        marks=profile.marks(floor) + (Mark.LOST,) * bool(reference[worst] > two_sided[worst]),
+        marks=tuple(mark for mark in Mark if mark in marks),
     ), along
+
+
+def _shoulders(at: Floats, areas: Floats) -> tuple[Floats, Floats]:
+    """(2, n) the greatest sustained area before and after each place, and where it is."""
+    # Neither a slope that runs into an end nor a flare at the very end may pass for a wider stretch of nerve.
+    windows = [around(areas, _SUSTAINED_MM / 2, "edge"), around(areas, _SUSTAINED_MM / 2, "reflect")]
+    sustained = np.median(windows, axis=2).min(axis=0)
+    steps = np.arange(round(_SUSTAINED_MM / 2 / STEP_MM), round(_SHOULDER_MM / STEP_MM))  # each window on one side
+    sides = (np.arange(len(at))[:, None] + np.array([-steps, steps])[:, None]).clip(0, len(at) - 1)
+    widest = np.take_along_axis(sides, sustained[sides].argmax(axis=2)[..., None], axis=2)[..., 0]
+    return sustained[widest], at[widest]

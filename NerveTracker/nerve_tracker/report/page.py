@@ -105,8 +105,8 @@ def _method(entries: Sequence[Entry]) -> Html:
         users.setdefault(text, []).append(entry.name)
     definitions = (
         "Sizes are those of the fitted wall, in planes square to the nerve. Area lost is against the lesser of the "
-        "nerve's areas on the two sides, within 30 mm. A loss of up to 15%, or up to 30% as confidence falls, is not "
-        "listed. Figures that depend on how much of a nerve was traced are not compared between sides."
+        "nerve's areas on the two sides, within 30 mm. A loss of up to 15% over 4 mm, or more as confidence falls, is "
+        "not listed. Figures that depend on how much of a nerve was traced are not compared between sides."
     )
     lines = (tag("p", tag("b", ", ".join(names) + ": "), f"{text}.", class_="small") for text, names in users.items())
     return tag("section", tag("h2", "Method and settings"), tag("p", definitions, class_="small"), *lines)
