@@ -16,7 +16,7 @@ OPTIONAL = 0.18
 """The share of the length, at either end, that the clicks may leave out."""
 
 _SHORTEST, _LONGEST = 0.6, 1.5  # of the exemplars' shortest and longest distance from end to end
-_MOST_TILT, _RIVAL_TILT, _ROLL = np.radians([60, 25, 28])
+_MOST_TILT, _ROLL = np.radians([60, 28])
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +137,7 @@ def poses(model: Model, clicks: Floats, mirror: bool | None) -> list[Pose]:
             f"The line from start to end lies {np.degrees(found[0].tilt):.0f}° from that of the model's exemplars. "
             "Check the clicks, and that the scan's orientation is the patient's."
         )
-    return [pose for pose in found if pose.tilt <= min(found[0].tilt + _RIVAL_TILT, _MOST_TILT)]
+    return [pose for pose in found if pose.tilt <= _MOST_TILT]
 
 
 def _at_shares(courses: Floats, shares: Floats) -> Floats:

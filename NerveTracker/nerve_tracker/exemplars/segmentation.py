@@ -19,6 +19,7 @@ from .walls import walled
 
 _SCOUTS = 2  # samples that are enough to tell a good pose from a bad one
 _CLEARLY = 0.1  # by how much a less likely pose has to do better
+_RIVAL_TILT = np.radians(25)
 _ODD_FROM, _ODD_PRICE = 0.6, 0.2
 
 
@@ -43,9 +44,10 @@ def segment(model: Model, volume: Volume, clicks: Floats, mirror: bool | None) -
             return _search(volume, likely[0], model.exemplar_count, team)
 
         likely = poses(model, clicks, mirror)
-        best = best_of(likely, _CLEARLY)
+        best = best_of([pose for pose in likely if pose.tilt <= likely[0].tilt + _RIVAL_TILT], _CLEARLY)
         if _merit(best) < model.convincing:
-            rival = best_of((best.pose if best else likely[0]).variants(), 0)
+            tried = best.pose if best else likely[0]
+            rival = best_of(tried.variants() + [pose for pose in likely if pose is not tried], 0)
             best = rival if _merit(rival) > _merit(best) + _CLEARLY else best
     if best is None or (model.acceptable > [best.likeness.mean(), weakest(best.likeness)]).any():
         raise NoNerveError(
