@@ -46,6 +46,11 @@ def frames(line: Floats) -> tuple[Floats, Floats, Floats]:
     return tangents, normal, np.cross(tangents, normal).astype(float)
 
 
+def distances(points: Floats, others: Floats) -> Floats:
+    """The (m, n) distances between (m, 3) and (n, 3) points."""
+    return np.sqrt(sum((points[:, None, axis] - others[:, axis]) ** 2 for axis in range(3)))
+
+
 def nearest(line: Floats, points: ArrayLike) -> tuple[Floats, Floats]:
     """For each of a few (m, 3) points: its distance from the line, and how far along the line that place is."""
     starts, legs = line[:-1], np.diff(line, axis=0)

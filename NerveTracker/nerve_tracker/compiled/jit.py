@@ -29,7 +29,9 @@ def helper(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A helper that is too long for LLVM to inline unasked, but whose caller's loop has to vectorise."""
-    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(
+        Function, numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    )
 
 
 def kernel(function: Function) -> Function:

@@ -10,12 +10,18 @@ import numpy as np
 from numpy import float32, int32, uint64
 
 from .jit import helper, inlined
+from .vectors import Vector, mix
 
 BATCH = 128
 
 # k, j and i are filled with array indices. `sample` leaves the fractions within each cell there.
 PROBES = np.dtype(
-    [*((name, "f4", BATCH) for name in ("k", "j", "i", "value")), ("slopes", "f4", (3, BATCH)), ("cell", "u4", BATCH), ("edges", "f4", (4, 2 * BATCH))],
+    [
+        *((name, "f4", BATCH) for name in ("k", "j", "i", "value")),
+        ("slopes", "f4", (3, BATCH)),
+        ("cell", "u4", BATCH),
+        ("edges", "f4", (4, 2 * BATCH)),
+    ],
     align=True,
 )
 
@@ -38,15 +44,15 @@ def sample(voxels: Any, probes: Any) -> None:
         dk, dj, di = probes.k[n], probes.j[n], probes.i[n]
         (a, a_rise), (b, b_rise) = _on_edge(probes, 0, n, di), _on_edge(probes, 1, n, di)
         (c, c_rise), (d, d_rise) = _on_edge(probes, 2, n, di), _on_edge(probes, 3, n, di)
-        near, far = _lerp(a, b, dj), _lerp(c, d, dj)
-        probes.value[n] = _lerp(near, far, dk)
+        near, far = mix(a, b, dj), mix(c, d, dj)
+        probes.value[n] = mix(near, far, dk)
         probes.slopes[0, n] = far - near
-        probes.slopes[1, n] = _lerp(b - a, d - c, dk)
-        probes.slopes[2, n] = _lerp(_lerp(a_rise, b_rise, dj), _lerp(c_rise, d_rise, dj), dk)
+        probes.slopes[1, n] = mix(b - a, d - c, dk)
+        probes.slopes[2, n] = mix(mix(a_rise, b_rise, dj), mix(c_rise, d_rise, dj), dk)
 
 
 @inlined
-def nearest_value(voxels: Any, index: tuple[float, float, float]) -> float:
+def nearest_value(voxels: Any, index: Vector) -> float:
     """The voxel at fractional array indices."""
     k, j, i = index
     return voxels[_nearest(k, voxels.shape[0]), _nearest(j, voxels.shape[1]), _nearest(i, voxels.shape[2])]
@@ -60,7 +66,7 @@ def _nearest(index: float, size: int) -> Any:
 @inlined
 def _on_edge(probes: Any, edge: int, n: int, share: Any) -> tuple[Any, Any]:
     start, end = probes.edges[edge, 2 * n], probes.edges[edge, 2 * n + 1]
-    return _lerp(start, end, share), end - start
+    return mix(start, end, share), end - start
 
 
 @helper
@@ -68,8 +74,3 @@ def _split(index: Any, size: int) -> tuple[Any, Any]:
     inside = min(max(float32(0), index), float32(size) - float32(1.001))
     cell = int32(inside)
     return cell, inside - float32(cell)
-
-
-@helper
-def _lerp(a: Any, b: Any, share: Any) -> Any:
-    return a + (b - a) * share

@@ -21,14 +21,17 @@ class Tile(NamedTuple):
 
 
 class Tiler:
-    """Cuts tiles from a scan, scaled so that the intensities near the `clicks` run from about 0 to 1."""
+    """Cuts tiles from a scan, scaled so that the intensities near the `clicks` run from about 0 to 1.
 
-    def __init__(self, volume: Volume, clicks: Floats) -> None:
+    levels: the intensity that becomes 0 and the range that becomes 1, if they are known.
+    """
+
+    def __init__(self, volume: Volume, clicks: Floats, levels: tuple[float, float] | None = None) -> None:
         self.volume = volume
         self._ras_to_kji = volume.ras_to_ijk[[2, 1, 0, 3]]
         self._voxels_per_mm = np.linalg.norm(self._ras_to_kji[:3, :3], axis=1)
         self._shape = np.array(volume.array.shape)
-        self._low, self._range = self._levels(clicks)
+        self._low, self._range = levels or self._levels(clicks)
         self._held = np.zeros((2, 3), int)
         self._tile: Tile
 
@@ -68,7 +71,9 @@ class Tiler:
         for ignored in (len(near) // 200, 0):  # a thin nerve on a blank ground may lie within the outer 0.5%
             if len(near) and near[ignored] < near[-1 - ignored]:
                 return float(near[ignored]), float(near[-1 - ignored] - near[ignored])
-        raise NoNerveError("The scan is constant around the clicks. Check that this is the right scan, and click again.")
+        raise NoNerveError(
+            "The scan is constant around the clicks. Check that this is the right scan, and click again."
+        )
 
 
 @kernel

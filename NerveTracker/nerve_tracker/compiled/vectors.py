@@ -9,8 +9,16 @@ from .jit import helper, inlined
 
 Vector = tuple[float, float, float]
 
-_ONE: Any = np.float32(1)
-_TINY: Any = np.float32(1e-24)
+float32: Any = np.float32
+"""In a kernel it mixes with `float`, which a type checker would refuse."""
+
+_ONE, _TINY = float32(1), float32(1e-24)
+
+
+@helper
+def mix(a: float, b: float, share: float) -> float:
+    """The number a `share` of the way from `a` to `b`."""
+    return a + (b - a) * share
 
 
 @helper

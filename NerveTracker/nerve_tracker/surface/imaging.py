@@ -13,15 +13,17 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ..compiled.jit import helper, kernel
+from ..compiled.vectors import mix
 from ..nerve import SIDES
 from ..volume import Floats
-from .partial_volume import COVER_TABLE, mix, update_cover
+from .partial_volume import COVER_TABLE, update_cover
 from .tube import STEP_MM, Tube, smooth
 
 _SECTORS = SIDES // 2
 _INSIDE, _OUTSIDE, _NOISE, _TEXTURE = range(4)
 _TOUCHING = 2.8  # widths of the blur: only what is this close to the wall counts as its outside
 _MISFIT = 0.06  # the model's own error, as a share of the contrast
+_FUSED = 0.3  # of the contrast on the plain sides
 _TAILS = 5.0  # degrees of freedom of Student's t: no one voxel counts for much
 _BLUR_RANGE = (0.36, 0.9)  # voxels; a scan that was interpolated is blurred far beyond its voxel size
 _RIM_PRECISION = 30_000.0
@@ -47,9 +49,9 @@ class Appearance:
         sums = np.zeros((sections, 6, _SECTORS))
         _sum_levels(band, tube.reach, self.blur, self.rim, COVER_TABLE, sums)
         levels[:, _INSIDE], levels[:, _OUTSIDE] = _intensities(sums)
-        sums = np.zeros((sections, 4, _SECTORS))
-        _sum_residuals(band, levels, sums)
-        levels[:, _NOISE], levels[:, _TEXTURE] = _variances(sums)
+        residuals = np.zeros((sections, 4, _SECTORS))
+        _sum_residuals(band, levels, residuals)
+        levels[:, _NOISE], levels[:, _TEXTURE] = _variances(residuals)
 
         on_wall, on_scan = np.zeros((2, sections, SIDES)), np.zeros((2, 2))
         _sum_forces(band, levels, self.rim, on_wall, on_scan)
@@ -57,6 +59,7 @@ class Appearance:
         factor = np.exp(np.clip(blur_score / (blur_information + 10), -0.2, 0.2))
         self.blur = float(np.clip(self.blur * factor, *_BLUR_RANGE))
         self.rim += (rim_score - _RIM_PRECISION * self.rim) / (rim_information + _RIM_PRECISION)
+        on_wall *= _openness(sums, levels).repeat(SIDES // _SECTORS, axis=1)
         return on_wall[0], on_wall[1]
 
 
@@ -76,6 +79,18 @@ def _variances(sums: Floats) -> tuple[Floats, Floats]:
     return noise + 1e-6, np.maximum(squares / (weight + 1e-9) - noise, 0)
 
 
+def _openness(sums: Floats, levels: Floats) -> Floats:
+    """Near 0 in sectors where the nerve is fused with tissue like itself, while its wall is plain on other sides.
+
+    Voxels there look like nerve, and would draw the wall into the neighbour.
+    """
+    value, weight = smooth(sums[:, 3], 1.5), smooth(sums[:, 4] + sums[:, 5], 1.5)
+    contrast = ((value - weight * levels[:, _INSIDE]) / (weight + 1e-9)) ** 2
+    plain = np.sort(contrast, axis=1)[:, [_SECTORS * 3 // 4]]
+    sure = plain / (plain + levels[:, _TEXTURE].mean(axis=1, keepdims=True) / 2 + levels[:, _NOISE])
+    return 1 - sure * _FUSED**2 * plain / (_FUSED**2 * plain + contrast + 1e-12)
+
+
 def _along(sums: Floats, width_mm: float = 2.0) -> Floats:
     """Smooth with long tails, so that a stretch too thin to show its own intensity borrows its neighbours'."""
     return np.convolve(sums, (1 + (np.arange(-30, 31) * STEP_MM / width_mm) ** 2) ** -2)[30:-30]
@@ -88,7 +103,9 @@ def _sum_levels(band: Any, reach: Any, blur: float, rim: float, table: Any, sums
         update_cover(voxel, reach, blur, table)
         cover, rest = voxel.cover * 1.0, 1.0 - voxel.cover
         voxel.plain = voxel.value - rim * 4 * cover * rest
-        voxel.touching = 1 / (1 + _squared(_squared(voxel.depth / _TOUCHING)) * _squared(max(voxel.depth, 0) / _TOUCHING))
+        voxel.touching = 1 / (
+            1 + _squared(_squared(voxel.depth / _TOUCHING)) * _squared(max(voxel.depth, 0) / _TOUCHING)
+        )
         inner, outer = _squared(_squared(cover)) * cover, rest * rest * voxel.touching
         for row, term in enumerate((voxel.plain * 1.0, cover, rest)):
             sums[voxel.nearest, row, voxel.sector] += inner * term

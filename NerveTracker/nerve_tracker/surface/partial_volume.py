@@ -7,6 +7,7 @@ from numpy import uint64
 from scipy import special
 
 from ..compiled.jit import helper
+from ..compiled.vectors import mix
 from ..nerve import SIDES
 from ..volume import Floats
 
@@ -46,8 +47,3 @@ def update_cover(voxel: Any, reach: Any, blur: float, table: Any) -> None:
     by_radius = -mix(b - a, d - c, x) * _THINNESS_STEPS * thinness * thinness * roundness
     voxel.cover_by_reach = by_radius - by_depth * per_mm
     voxel.cover_by_blur = -by_depth * voxel.depth - by_radius * radius
-
-
-@helper
-def mix(a: float, b: float, share: float) -> float:
-    return a + (b - a) * share

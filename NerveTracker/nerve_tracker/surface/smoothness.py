@@ -8,6 +8,7 @@ from .tube import BASIS, ORDERS, STEP_MM, THINNEST_MM, Tube, smooth
 
 _TRUST = 0.3  # errors of neighbouring voxels go together, so each counts for less than one
 _DAMPING = 0.5
+_OVERSHOOT = 1.5  # the levels on both sides absorb part of any error in the wall, so plain steps fall short
 # What is expected before the scan shows more. The first two are shares of the radius, the others per mm.
 _OVAL, _LUMPS, _SIDESTEP, _SWELLING = 0.03, 0.01, 0.015, 0.02
 
@@ -33,7 +34,7 @@ def improved(tube: Tube, pull: Floats, information: Floats) -> Tube:
     banded[2 * _COUNT] = links[2:]
     step = linalg.solveh_banded(banded.reshape(len(banded), -1), gradient.ravel(), lower=True, check_finite=False)
 
-    step = step.reshape(shape.shape)
+    step = step.reshape(shape.shape) * _OVERSHOOT
     farthest = smooth(np.abs(step @ BASIS).max(axis=1), 1.5)
     shape = shape + step / np.maximum(farthest / (0.25 + 0.1 * shape[:, 0]), 1)[:, None]
     shape[:, 0] = np.maximum(shape[:, 0], THINNEST_MM)

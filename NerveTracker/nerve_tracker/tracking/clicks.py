@@ -25,7 +25,9 @@ class Clicks:
     def checked(cls, volume: Volume, seeds: ArrayLike, picks: ArrayLike, region: Region | None) -> "Clicks":
         seeds, picks = as_points(seeds, "seeds"), as_points(picks, "picks")
         if len(seeds) != 2:
-            advice = "Give further points as picks." if len(seeds) > 2 else "Click twice on it, a few millimetres apart."
+            advice = (
+                "Give further points as picks." if len(seeds) > 2 else "Click twice on it, a few millimetres apart."
+            )
             raise InputError(f"A nerve needs two seeds, not {len(seeds)}. {advice}")
         if len(picks) > MOST_PICKS:
             raise InputError(f"There are {len(picks)} picks. Give at most {MOST_PICKS}; one or two are usually enough.")

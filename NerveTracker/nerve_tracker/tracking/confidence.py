@@ -15,7 +15,7 @@ _FLANK_POINTS = 20
 
 def evidence_along(search: Search, nerve: Nerve, path: Tips) -> Floats:
     """Weigh a short particle at each point, against what the lineage expected to see there."""
-    probes = path[np.linalg.norm(nerve.centerline[:, None] - path["position"], axis=-1).argmin(axis=1)]
+    probes = path[curves.distances(nerve.centerline, path["position"]).argmin(axis=1)]
     # Particles fit best a little inside the wall, where the partial volume begins.
     probes["position"], probes["radius"] = nerve.centerline, np.maximum(0.9 * nerve.radii, 0.3)
     probes["tangent"], probes["normal"], binormal = curves.frames(nerve.centerline)
@@ -23,7 +23,7 @@ def evidence_along(search: Search, nerve: Nerve, path: Tips) -> Floats:
     oval = (points**2).sum(axis=1) / (2 * (np.abs(points) ** 2).sum(axis=1) + 1e-12)
     probes["stretch"], probes["shear"] = oval.real, oval.imag
     probes["growth"], probes["leg"] = np.gradient(np.log(probes["radius"]), nerve.arc_mm), _PROBE_LEG_MM
-    return np.asarray(ndimage.gaussian_filter1d(search.weigh(probes), 1.0, mode="nearest"))
+    return np.asarray(ndimage.gaussian_filter1d(search.weigh(probes), 1.5, mode="nearest"))
 
 
 def confidence_from(evidence: Floats, radii: Floats, voxel_mm: float) -> Floats:
@@ -31,5 +31,5 @@ def confidence_from(evidence: Floats, radii: Floats, voxel_mm: float) -> Floats:
     padded = np.pad(evidence, _FLANK_POINTS, mode="edge")
     highest = np.lib.stride_tricks.sliding_window_view(padded, _FLANK_POINTS + 1).max(axis=1)
     flanks = np.minimum(highest[:-_FLANK_POINTS], highest[_FLANK_POINTS:]).clip(min=0)
-    confidence = special.expit((evidence - 0.3 * flanks + 0.03) / 0.04).clip(min=0.01)
+    confidence = special.expit((evidence - 0.35 * flanks + 0.05) / 0.04).clip(min=0.01)
     return np.where(radii < _THINNEST_SEEN_VOXELS * voxel_mm, 0.0, confidence)

@@ -26,11 +26,11 @@ def doubts_along(nerve: Nerve, points: np.ndarray, stop_reason: StopReason) -> l
     expected_mm = _ganglion_end_mm(nerve, points, travelled)
     matters = travelled < min(expected_mm, travelled[-1] - _FADING_MM)
     weak = nerve.confidence[points] < WEAK_CONFIDENCE
-    found = []
+    found: list[Doubt] = []
     for kind, places in ((DoubtKind.GAP, ~nerve.seen[points]), (DoubtKind.WEAK, weak & np.roll(weak, -1))):
         if (places & matters).any() and not found:
             found.append(Doubt(kind, nerve.centerline[points[places.argmax()]]))
-    if stop_reason == StopReason.LOST and _VOUCHED_MM < travelled[-1] < expected_mm:
+    if stop_reason == StopReason.LOST and _VOUCHED_MM < travelled[-1] < expected_mm + _FADING_MM:
         found.append(Doubt(DoubtKind.LOST, nerve.centerline[points[-1]]))
     return found
 

@@ -1,4 +1,7 @@
-"""How a particle follows from its parent (thesis section 4.2), as a function of standard normal draws."""
+"""How a particle follows from its parent (thesis section 4.2), as a function of standard normal draws.
+
+Draws 0 to 3 are the two bends, 4 and 5 the radius, 6 and 7 the oval, and 8 to 10 the legs' lengths.
+"""
 
 import math
 from typing import Any
@@ -8,6 +11,10 @@ from ..compiled.vectors import Vector, blend, cross, dot, load, moved, square_to
 from .particles import Particle
 
 _MOST_OVAL = 0.4  # the widths are then 7 to 3
+_OVAL_COST = 42.0
+_GROWTH_KEPT = 0.8
+_THINNEST = 0.33  # the least radius, as a share of the least diameter at the seeds
+_RADIUS_STEP_FLOOR_MM = 1.1  # a thread steps as a nerve of this radius does, so that it can widen again
 
 
 @helper
@@ -22,14 +29,15 @@ def extend(tip: Any, draws: Any, rules: Any) -> tuple[Particle, float]:
     p2 = moved(p1, second, _leg(tip, draws[9], rules))
     p3 = moved(p2, third, _leg(tip, draws[10], rules))
 
-    sigma = rules.radius_sigma * tip.leg / rules.leg_mm * max(1.0, rules.t_rabs / tip.radius)
-    r1 = _allowed(tip.radius * _grown(tip.growth * tip.leg * rules.t_growth + draws[4] * sigma), rules)
+    sigma = rules.radius_sigma * tip.leg / rules.leg_mm * max(1.0, _RADIUS_STEP_FLOOR_MM / tip.radius)
+    r1 = _allowed(tip.radius * _grown(tip.growth * tip.leg * _GROWTH_KEPT + draws[4] * sigma), rules)
     r2 = _allowed(r1 * _grown(draws[5] * sigma), rules)
     stretch, shear = _oval(tip.stretch + draws[6] * rules.oval_sigma, tip.shear + draws[7] * rules.oval_sigma)
 
-    bends = draws[0] ** 2 + draws[1] ** 2 + draws[2] ** 2 + draws[3] ** 2
-    cost = rules.t_bend * bends / (1 + rules.t_btail * math.sqrt(bends)) + rules.t_rad * 2 * (math.sqrt(1 + draws[4] ** 2 + draws[5] ** 2) - 1) + rules.t_ovc * (draws[6] ** 2 + draws[7] ** 2)
-    cost += rules.t_oval * (stretch**2 + shear**2)
+    # Bends and swellings have long tails: most of a root is even, but its foramen and ganglion are not.
+    bends = _squares(draws, 0) + _squares(draws, 2)
+    cost = 0.82 * bends / (1 + math.sqrt(bends) / 3) + 0.35 * (math.sqrt(1 + _squares(draws, 4)) - 1)
+    cost += 0.5 * _squares(draws, 6) + _OVAL_COST * (stretch**2 + shear**2)
     return Particle(p0, p1, p2, p3, tip.radius, r1, r2, normal, stretch, shear), cost
 
 
@@ -46,10 +54,15 @@ def straddle(click: Any, draws: Any, rules: Any) -> tuple[Particle, float]:
     taper = _grown(click.growth * 1.5 * click.leg + draws[5] * 0.12)
     stretch, shear = _oval(click.stretch + draws[6] * 0.12, click.shear + draws[7] * 0.12)
 
-    off_centre = draws[2] ** 2 + draws[3] ** 2
-    cost = 0.5 * (draws[0] ** 2 + draws[1] ** 2 + draws[5] ** 2) + rules.t_off * off_centre**2
-    cost += rules.t_oval * (stretch**2 + shear**2)
+    # A click is as likely anywhere in the inner half of the nerve, and unlikely near its wall.
+    cost = 0.5 * (_squares(draws, 0) + draws[5] ** 2) + 0.19 * _squares(draws, 2) ** 2
+    cost += _OVAL_COST * (stretch**2 + shear**2)
     return Particle(p0, p1, p2, p3, radius / taper, radius, radius * taper, normal, stretch, shear), cost
+
+
+@helper
+def _squares(draws: Any, first: int) -> float:
+    return draws[first] * draws[first] + draws[first + 1] * draws[first + 1]
 
 
 @helper
@@ -62,9 +75,9 @@ def _bent(direction: Vector, normal: Vector, x: float, y: float, sigma: float) -
 
 @helper
 def _leg(tip: Any, draw: float, rules: Any) -> float:
-    if rules.leg_spread == 0:
+    if rules.leg_evenness == 1:
         return tip.leg
-    return tip.leg * (1 - rules.leg_spread * 0.5 * math.erfc(draw / math.sqrt(2)))  # the draw, made uniform
+    return tip.leg * (1 - (1 - rules.leg_evenness) / 2 * math.erfc(draw / math.sqrt(2)))  # the draw, made uniform
 
 
 @helper
@@ -75,7 +88,7 @@ def _grown(step: float) -> float:
 
 @helper
 def _allowed(radius: float, rules: Any) -> float:
-    return min(max(radius, rules.min_diameter_mm * rules.t_thin), rules.max_diameter_mm / 2)
+    return min(max(radius, rules.min_diameter_mm * _THINNEST), rules.max_diameter_mm / 2)
 
 
 @helper

@@ -6,10 +6,12 @@ from .. import curves
 from ..volume import Floats
 from .search import Search, Tips
 from .selection import CLICK_REWARD
-from .start import fit_at, turned
+from .start import HOPELESS_FIT, fit_at, turned
 from .tree import Tree
 
 _LONGEST_BRIDGE_MM = 30.0
+_CLEAR = 0.1
+_SURE_SPLICE, _DEAREST_JOIN = 1.6, 7.0  # minus log priors of the join
 
 
 def graft(tree: Tree, previous: Floats) -> Tips | None:
@@ -18,10 +20,10 @@ def graft(tree: Tree, previous: Floats) -> Tips | None:
     stock = tree.tips[tree.tips["reached"] == reached]
     inward = Tree(search, previous[None])
     fits = fit_at(search, tree.clicks[reached], previous)
-    if fits["evidence"][0] < 0:
+    if fits["evidence"][0] < HOPELESS_FIT:
         return None
     for tips in inward.grow(inward.plant(fits)):
-        if (_splice_costs(stock, tips[:1], search)[0] < search.settings.t_splice).any():
+        if (_splice_costs(stock, tips[:1], search)[0] < _SURE_SPLICE).any():
             break
 
     splices, lengths, bends = _splice_costs(stock, inward.tips, search)
@@ -30,7 +32,7 @@ def graft(tree: Tree, previous: Floats) -> Tips | None:
     bridges = np.where(lost & (lengths < _LONGEST_BRIDGE_MM), bends, np.inf)
     costs = np.minimum(splices, bridges)
     worth = _worth(stock)[:, None] + _worth(inward.tips) - costs - 0.3 * lengths
-    worth[costs > search.settings.t_join] = -np.inf
+    worth[costs > _DEAREST_JOIN] = -np.inf
     near, far = np.unravel_index(worth.argmax(), worth.shape)
     if worth[near, far] == -np.inf:
         return None
@@ -68,11 +70,11 @@ def _splice_costs(stock: Tips, inward: Tips, search: Search) -> tuple[Floats, Fl
 
 
 def _lost_at(tree: Tree) -> np.ndarray:
-    """Which tips are still on a nerve, but have no descendant that gets much further along it."""
+    """Which tips are on a nerve that was then lost: a child sees none, nor does any lineage straight ahead."""
     tips = tree.tips
-    scores = tips["score"] - CLICK_REWARD * tips["reached"]
-    best = np.where(tips["stop"], np.inf, scores).tolist()
-    for index, parent in zip(tips["index"][::-1].tolist(), tips["parent"][::-1].tolist(), strict=True):
-        if parent >= 0:
-            best[parent] = max(best[parent], best[index])
-    return np.asarray((np.array(best) < scores + 3) & (tips["score"] >= tips["peak"]))
+    faint = tips["evidence"] < _CLEAR
+    clear = tips[~faint]
+    ahead = tips["position"] + tips["tangent"] * (2 + 2 * tips["radius"])[:, None]
+    lost = ~faint & np.isin(tips["index"], tips["parent"][faint])
+    lost[lost] = (curves.distances(ahead[lost], clear["position"]) > 1.5 + clear["radius"] / 2).all(axis=1)
+    return np.asarray(lost | np.isin(tips["index"], tips["parent"][lost]))

@@ -7,16 +7,40 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import float32, int32, uint64
+from numpy import int32, uint64
 
 from ..compiled.jit import helper, inlined
 from ..compiled.sampling import BATCH, PROBES, nearest_value, sample
-from ..compiled.vectors import Vector, between, blend, cross, distance, dot, map_direction, map_point, moved, square_to, unit
+from ..compiled.vectors import (
+    Vector,
+    between,
+    blend,
+    cross,
+    distance,
+    dot,
+    float32,
+    map_direction,
+    map_point,
+    mix,
+    moved,
+    square_to,
+    unit,
+)
 from .particles import Particle, axis_at, in_float32, radius_at
 
 RAYS = BATCH // 4
 CORE, INNER, WALL, OUTER = range(0, BATCH, RAYS)
 SIGMOID_STEPS = 256
+SHARPNESS = 40.0
+"""The log likelihood of a particle for each unit of its `fit`."""
+
+_BY_CHANCE = 0.31  # about what a particle that was tuned to plain tissue scores
+_NO_NERVE = -0.35  # below this the fit counts little, so that a gap is crossed straight and not by chasing noise
+_CLEAR_STEP = 5.3  # a step at the wall half counts when its square is this many variances of the inside
+_CLEAR_TEXTURE = 6.5  # and a texture when it is this many times that of the core
+_SHEET_COST = 0.53
+_CONTRARY_COST, _CONTRARY_BY_CHANCE = 0.38, 0.09  # for steps against the nerve's polarity
+_MARGIN_RADII, _MARGIN_VOXELS = 0.27, 0.77  # the inner and outer probes keep clear of the partial volume
 
 # The rays spiral along the particle by the golden angle, which covers its wall evenly.
 _TAUS = np.linspace(0.1, 1, RAYS, dtype=float32)
@@ -25,13 +49,21 @@ _COS, _SIN = np.cos(_ANGLES).astype(float32), np.sin(_ANGLES).astype(float32)
 _COS_TWICE, _SIN_TWICE = np.cos(2 * _ANGLES).astype(float32), np.sin(2 * _ANGLES).astype(float32)
 _CORE_DEPTHS = np.resize([0.2, 0.6], RAYS).astype(float32)
 
-SCRATCH = np.dtype([("probes", PROBES), ("normals", "f4", (3, RAYS)), ("step", "i4", RAYS), *((name, "f4", BATCH) for name in ("across", "along", "terms"))], align=True)
+SCRATCH = np.dtype(
+    [
+        ("probes", PROBES),
+        ("normals", "f4", (3, RAYS)),
+        ("step", "i4", RAYS),
+        *((name, "f4", BATCH) for name in ("across", "along", "terms")),
+    ],
+    align=True,
+)
 
 
 class View(NamedTuple):
-    """What the scan shows at a particle. The fields mean what a tip's do."""
+    """What the scan shows at a particle. `fit` is about 0.6 at best; the other fields mean what a tip's do."""
 
-    evidence: float
+    fit: float
     intensity: float
     spread: float
     contrast: float
@@ -47,32 +79,43 @@ def weigh(particle: Particle, tip: Any, voxels: Any, rules: Any, scratch: Any) -
     intensity, variance, contrast = _inside(scratch)
     spread = math.sqrt(variance)
 
-    noise = max(variance, (variance + tip.spread**2) / 2) + (rules.t_floor * contrast) ** 2 + (0.02 * tip.contrast) ** 2
-    agreement = _gradient_agreement(scratch, rules)
-    darker, brighter, rougher = _standing_out(scratch, intensity, rules.t_kappa * noise + 1e-12, rules)
+    # An inside that is smoother than this nerve's usual is luck, and earns nothing.
+    noise = max(variance, (variance + tip.spread**2) / 2) + (0.1 * contrast) ** 2 + (0.02 * tip.contrast) ** 2
+    darker, brighter, smoother = _standing_out(scratch, intensity, _CLEAR_STEP * noise + 1e-12)
     polarity = (darker - brighter) / (darker + brighter + 1e-12)
     expected = tip.polarity if tip.contrast > 0 else polarity
-    edges = darker + brighter - rules.t_pol * (darker * max(-expected, 0.0) + brighter * max(expected, 0.0))
-    edges -= rules.t_sheet * _sheet_likeness(scratch)
-    edges += rules.t_polb * abs(expected) + rules.texture_weight * rougher
+    contrary = darker * max(-expected, 0.0) + brighter * max(expected, 0.0)
+    edges = darker + brighter + rules.texture_weight * smoother - _SHEET_COST * _sheet_likeness(scratch)
+    edges -= _CONTRARY_COST * (contrary - _CONTRARY_BY_CHANCE * abs(expected))
 
-    evidence = rules.edge_weight * edges + (1 - rules.edge_weight) * agreement - rules.t_base
+    fit = rules.edge_weight * edges + (1 - rules.edge_weight) * _gradient_agreement(scratch, rules) - _BY_CHANCE
     if tip.contrast > 0:
-        step = min(abs(intensity - tip.intensity), abs(intensity - tip.usual_intensity))
-        surprise = step / (tip.contrast + rules.t_ispread * tip.spread)
-        evidence -= rules.t_thinw * max(rules.t_thinr - (particle.r1 + particle.r2) / (2 * tip.usual_radius), 0.0)
-        evidence -= min(rules.intensity_stiffness * surprise**2, rules.t_icap)  # equation 4.5
-        evidence -= rules.variance_weight * max(spread / (tip.spread + rules.t_vfloor * tip.contrast) - 1, 0.0)
-    return View(evidence, intensity, spread, contrast, polarity)
+        fit -= _surprise(particle, tip, intensity, spread, rules)
+    return View(max(fit, mix(_NO_NERVE, fit, 0.2)), intensity, spread, contrast, polarity)
+
+
+@helper
+def _surprise(particle: Particle, tip: Any, intensity: float, spread: float, rules: Any) -> float:
+    """How unlike its lineage a particle is: in intensity (equation 4.5), in evenness, and by being far thinner."""
+    step = _intensity_step(intensity, tip) / (tip.contrast + 5.7 * tip.spread)
+    unevenness = spread / (tip.spread + 0.09 * tip.contrast) - 1
+    shrinkage = 2 / 3 - (particle.r1 + particle.r2) / (2 * tip.usual_radius)
+    surprise = min(rules.intensity_stiffness / SHARPNESS * step * step, 0.55)  # bounded, so that a gap can be crossed
+    return surprise + rules.variance_weight * max(unevenness, 0.0) + 0.16 * max(shrinkage, 0.0)
+
+
+@helper
+def _intensity_step(intensity: float, tip: Any) -> float:
+    return min(abs(intensity - tip.intensity), abs(intensity - tip.usual_intensity))
 
 
 @helper
 def strays(particle: Particle, tip: Any, voxels: Any, rules: Any) -> bool:
     """A test on two voxels: does the far half of the axis lie in tissue that is plainly not this nerve?"""
-    limit = rules.t_stray * tip.contrast + 3 * tip.spread
+    limit = 0.6 * tip.contrast + 3 * tip.spread
     for point in (particle.p3, between(particle.p2, particle.p3, 0.4)):
         value = nearest_value(voxels, map_point(rules.to_index, point))
-        if min(abs(value - tip.intensity), abs(value - tip.usual_intensity)) > limit:
+        if _intensity_step(value, tip) > limit:
             return True
     return False
 
@@ -80,7 +123,7 @@ def strays(particle: Particle, tip: Any, voxels: Any, rules: Any) -> bool:
 @helper
 def _lay_probes(particle: Particle, rules: Any, scratch: Any) -> None:
     shape, probes, normals = in_float32(particle), scratch.probes, scratch.normals
-    one, share, voxels = float32(1), float32(rules.t_dshare), float32(rules.t_dvox)
+    one, share, voxels = float32(1), float32(_MARGIN_RADII), float32(_MARGIN_VOXELS)
     per_mm = float32(1 / (distance(particle.p0, particle.p3) + 1e-9))
     for ray in range(RAYS):
         centre, tangent = axis_at(shape, _TAUS[ray])
@@ -93,7 +136,7 @@ def _lay_probes(particle: Particle, rules: Any, scratch: Any) -> None:
         normals[0, ray], normals[1, ray], normals[2, ray] = map_direction(rules.to_index, normal)
 
         centre = map_point(rules.to_index, centre)
-        margin = max(share, voxels / np.sqrt(dot(spoke, spoke)))  # clear of the partial volume
+        margin = max(share, voxels / np.sqrt(dot(spoke, spoke)))
         inner = max(one - margin, float32(0.4))
         _lay(probes, CORE + ray, moved(centre, spoke, inner * _CORE_DEPTHS[ray]))
         _lay(probes, INNER + ray, moved(centre, spoke, inner))
@@ -141,13 +184,13 @@ def _inside(scratch: Any) -> tuple[float, float, float]:
 
 
 @helper
-def _standing_out(scratch: Any, intensity: float, half_seen: float, rules: Any) -> tuple[float, float, float]:
+def _standing_out(scratch: Any, intensity: float, half_seen: float) -> tuple[float, float, float]:
     """The shares of the wall where the inside is clearly darker, brighter, or only smoother than the outside.
 
     A step whose square is `half_seen` counts half. No step counts more than once, however strong.
     """
     inside, half, terms = float32(intensity), float32(half_seen), scratch.terms
-    smooth = _mean(scratch.along, CORE, RAYS) * float32(rules.t_rough) + float32(1e-6)
+    smooth = _mean(scratch.along, CORE, RAYS) * float32(_CLEAR_TEXTURE) + float32(1e-6)
     for ray in range(RAYS):
         step, rough = scratch.probes.value[OUTER + ray] - inside, scratch.along[OUTER + ray]
         clear = step * step / (step * step + half)
@@ -160,7 +203,7 @@ def _standing_out(scratch: Any, intensity: float, half_seen: float, rules: Any) 
 
 @helper
 def _sheet_likeness(scratch: Any) -> float:
-    """Large when the wall stands out on two opposite sides only, as that of a membrane does."""
+    """Large when `_standing_out` found a wall on two opposite sides only, as a membrane has."""
     x, y = float32(0), float32(0)
     for ray in range(RAYS):
         x += scratch.terms[ray] * _COS_TWICE[ray]

@@ -7,14 +7,20 @@ import numpy as np
 from numpy import uint64
 
 from ..compiled.jit import helper, kernel
-from ..compiled.vectors import blend, distance, load, square_to, store
+from ..compiled.vectors import blend, distance, load, minus, mix, square_to, store
 from .dynamics import extend, straddle
-from .likelihood import View, strays, weigh
-from .particles import COMMITTED, DRAWS, Particle, axis_at, copy_draws, radius_at
+from .likelihood import SHARPNESS, View, strays, weigh
+from .particles import COMMITTED, DRAWS, Particle, axis_at, radius_at
 
 BROOD = 3
 """Children that a tip may have. Each row of `children` has one more place, for the particle being weighed."""
 
+NO_WEIGHT = -1e9
+"""Marks an empty place in a brood."""
+
+_TWIN_RADII = 0.35
+_MOST_REFINED = 400  # by then the best particle has settled
+_WORTH_REFINING = 7.0  # log odds behind the best
 _NORMAL_BITS = 10
 _NORMALS = np.array([NormalDist().inv_cdf((n + 0.5) / 2**_NORMAL_BITS) for n in range(2**_NORMAL_BITS)])
 
@@ -37,42 +43,52 @@ def breed(
     stream of random numbers, so the result does not depend on how the tips are shared between threads.
     """
     rules, scratch = all_rules[0], scratches[first]
+    unrefined = count - min(int(count * rules.refined_share), _MOST_REFINED)
     for parent in range(first, len(tips), stride):
         tip, brood = tips[parent], children[parent]
         draws = brood[BROOD].draws
-        state = uint64(step * 1000 + parent + 1 + rules.t_seed * 1000000) * uint64(0x9E3779B97F4A7C15)
+        state = uint64(step * 1000 + parent + 1) * uint64(0x9E3779B97F4A7C15)
         for place in range(BROOD):
-            brood[place].weight = -1e9
-        explore = max(1 + int(count * rules.t_explore), count - 400)
+            brood[place].weight = NO_WEIGHT
         for n in range(count):
-            around = brood[0 if n % 4 < 2 else n % 4 - 1]
-            around = around if around.weight > brood[0].weight - rules.t_worth else brood[0]
-            width = rules.t_w0 + (rules.t_w1 - rules.t_w0) * (n - explore) / (count - explore)
-            for d in range(DRAWS):
-                state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
-                normal = _NORMALS[state >> uint64(64 - _NORMAL_BITS)]
-                draws[d] = normal * min(n / 20, rules.t_wide) if n < explore else around.draws[d] + normal * width
+            if n < unrefined:
+                state = _draw(draws, draws, 0.0, min(n / 20, 1.5), state)
+            else:
+                around = brood[max(n % 4 - 1, 0)]
+                around = around if around.weight > brood[0].weight - _WORTH_REFINING else brood[0]
+                state = _draw(draws, around.draws, 1.0, 0.7 - 0.6 * (n - unrefined) / (count - unrefined), state)
             particle, cost = extend(tip, draws, rules) if step else straddle(tip, draws, rules)
-            if step and brood[0].weight > -1e9 and brood[0].evidence > 0 and strays(particle, tip, voxels, rules):
+            if step and brood[0].evidence > 0 and strays(particle, tip, voxels, rules):
                 continue
             view = weigh(particle, tip, voxels, rules, scratch)
-            weight = rules.t_sharp * view.evidence - cost
-            if weight > brood[BROOD - 1].weight:
-                place = _make_room(brood, particle, weight, rules)
-                if place >= 0:
-                    _inherit(brood[place], tip, particle, view, rules)
-                    copy_draws(draws, brood[place].draws)
-                    brood[place].weight, brood[place].parent = weight, parent
+            weight = SHARPNESS * view.fit - cost
+            place = _make_room(brood, particle, weight) if weight > brood[BROOD - 1].weight else -1
+            if place >= 0:
+                child = brood[place]
+                child.weight, child.parent = weight, parent
+                for d in range(DRAWS):
+                    child.draws[d] = draws[d]
+                _inherit_shape(child, tip, particle)
+                _inherit_looks(child, tip, view, rules)
 
 
 @helper
-def _make_room(brood: Any, particle: Particle, weight: float, rules: Any) -> int:
+def _draw(draws: Any, around: Any, share: float, width: float, state: Any) -> Any:
+    """Fill in normal draws about a `share` of others. Returns the next state of Knuth's MMIX generator."""
+    for d in range(DRAWS):
+        state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
+        draws[d] = share * around[d] + width * _NORMALS[state >> uint64(64 - _NORMAL_BITS)]
+    return state
+
+
+@helper
+def _make_room(brood: Any, particle: Particle, weight: float) -> int:
     """Keep the brood distinct and sorted, best first. Returns the particle's place, or -1 if it has a better twin."""
     leaving = BROOD - 1
     for place in range(BROOD):
         other = brood[place]
         apart = distance(load(other.ahead), particle.p3) + abs(other.radius_ahead - particle.r2)
-        if other.weight > -1e9 and apart < rules.t_niche * max(other.radius_ahead, 1.0):
+        if other.weight > NO_WEIGHT and apart < _TWIN_RADII * max(other.radius_ahead, 1.0):
             leaving = place
             break
     if brood[leaving].weight >= weight:
@@ -84,32 +100,37 @@ def _make_room(brood: Any, particle: Particle, weight: float, rules: Any) -> int
 
 
 @helper
-def _inherit(child: Any, tip: Any, particle: Particle, view: View, rules: Any) -> None:
+def _inherit_shape(child: Any, tip: Any, particle: Particle) -> None:
     position, tangent = axis_at(particle, COMMITTED)
     store(child.position, position)
     store(child.tangent, tangent)
     store(child.normal, square_to(particle.normal, tangent))
-    turn = blend(tangent, 1 / (1.5 * tip.leg), load(tip.tangent), -1 / (1.5 * tip.leg))
-    gain = 0.0 if tip.contrast == 0 else rules.t_cgain
-    store(child.curvature, blend(load(tip.curvature), 1 - gain, turn, gain))
     store(child.ahead, particle.p3)
+    gain = 0.38 if tip.contrast > 0 else 0.0
+    turn = minus(tangent, load(tip.tangent))
+    store(child.curvature, blend(load(tip.curvature), 1 - gain, turn, gain / (3 * COMMITTED * tip.leg)))
     child.radius, flare = radius_at(particle, COMMITTED)
     child.radius_ahead, child.growth = particle.r2, flare / child.radius / (3 * tip.leg)
     child.stretch, child.shear = particle.stretch, particle.shear
+
+
+@helper
+def _inherit_looks(child: Any, tip: Any, view: View, rules: Any) -> None:
+    """Judge whether a nerve is seen. A lineage learns its looks only where one is."""
     # The fewer voxels a tube spans, the better some tube fits by chance.
-    child.evidence = view.evidence - rules.t_seen - rules.t_few / max(child.radius / rules.voxel_mm, 0.9)
-
-    child.evidence -= rules.t_rel * tip.usual_evidence * min(max(2 - child.radius / (tip.usual_radius + 1e-9), 0.0), 1.0)
-
-    # A lineage learns nothing from a stretch where it sees no nerve.
-    first = tip.contrast == 0
-    trust = min(max(child.evidence / rules.t_trust + rules.t_trust0, 0.0), 1.0)
-    gain = 1.0 if first else rules.t_gain * trust
-    child.intensity = tip.intensity + (view.intensity - tip.intensity) * (1.0 if first else rules.intensity_gain * trust)
-    slow = 1.0 if first else rules.t_slow * trust * min(child.radius / tip.usual_radius, 1.0) ** 2
-    child.usual_intensity = tip.usual_intensity + (view.intensity - tip.usual_intensity) * slow
-    child.usual_radius = tip.usual_radius + (child.radius - tip.usual_radius) * slow
-    child.usual_evidence = tip.usual_evidence + (view.evidence - tip.usual_evidence) * slow
-    child.spread = tip.spread + (view.spread - tip.spread) * gain
-    child.contrast = max(tip.contrast + (view.contrast - tip.contrast) * gain, 1e-9)
-    child.polarity = tip.polarity + (view.polarity - tip.polarity) * (1.0 if first else rules.t_pgain * trust)
+    child.evidence = view.fit + 0.02 - 0.18 / max(child.radius / rules.voxel_mm, 0.9)
+    recent, looks, sign, usual = 1.0, 1.0, 1.0, 1.0
+    if tip.contrast > 0:
+        # A clear nerve may grow faint as it swells, but a faint tube of its size or less is more likely something else.
+        width = child.radius / tip.usual_radius
+        child.evidence -= 0.1 * tip.usual_fit * min(max(2 - width, 0.0), 1.0)
+        trust = min(max(child.evidence / 0.08 + 0.1, 0.0), 1.0)
+        recent, looks, sign = rules.intensity_gain * trust, 0.34 * trust, 0.16 * trust
+        usual = 0.034 * trust * min(width, 1.0) ** 2
+    child.intensity = mix(tip.intensity, view.intensity, recent)
+    child.spread = mix(tip.spread, view.spread, looks)
+    child.contrast = max(mix(tip.contrast, view.contrast, looks), 1e-9)
+    child.polarity = mix(tip.polarity, view.polarity, sign)
+    child.usual_intensity = mix(tip.usual_intensity, view.intensity, usual)
+    child.usual_radius = mix(tip.usual_radius, child.radius, usual)
+    child.usual_fit = mix(tip.usual_fit, view.fit, usual)

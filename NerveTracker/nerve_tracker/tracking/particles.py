@@ -5,9 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..compiled.jit import helper, inlined
-from ..compiled.vectors import Vector, between, minus, unit
-
-_f4: Any = np.float32
+from ..compiled.vectors import Vector, between, float32, minus, mix, unit
 
 DRAWS = 11
 """Standard normal numbers that, with its parent, make a particle."""
@@ -49,7 +47,7 @@ TIP = np.dtype(
         ("intensity", "f8"),  # the thesis's mu
         ("usual_intensity", "f8"),  # changes slowly, so that it outlasts a pinch
         ("usual_radius", "f8"),  # likewise
-        ("usual_evidence", "f8"),  # likewise
+        ("usual_fit", "f8"),  # likewise
         ("spread", "f8"),  # of the intensities inside
         ("contrast", "f8"),  # between inside and outside, blind to sign
         ("polarity", "f8"),  # from -1 (always brighter than its surroundings) to 1 (always darker)
@@ -68,7 +66,7 @@ TIP = np.dtype(
         ("beyond_mm", "f8"),  # since the last click
         ("closest_mm", "f8"),  # to the next click, so far
         ("reached", "i8"),  # clicks passed
-        ("stop", "i8"),  # 0 while it may go on
+        ("stop", "i8"),  # GOING, or why not
     ],
     align=True,
 )
@@ -87,9 +85,8 @@ def axis_at(particle: Particle, tau: float) -> tuple[Vector, Vector]:
 @inlined
 def radius_at(particle: Particle, tau: float) -> tuple[float, float]:
     """The radius and its derivative by tau."""
-    near = particle.r0 + (particle.r1 - particle.r0) * tau
-    far = particle.r1 + (particle.r2 - particle.r1) * tau
-    return near + (far - near) * tau, (far - near) + (far - near)
+    near, far = mix(particle.r0, particle.r1, tau), mix(particle.r1, particle.r2, tau)
+    return mix(near, far, tau), (far - near) + (far - near)
 
 
 @helper
@@ -97,16 +94,19 @@ def in_float32(particle: Any) -> Any:
     """The same particle, in numbers that vectorise twice as wide."""
     p0, p1, p2, p3, r0, r1, r2, normal, stretch, shear = particle
     return Particle(
-        _single(p0), _single(p1), _single(p2), _single(p3), _f4(r0), _f4(r1), _f4(r2), _single(normal), _f4(stretch), _f4(shear)
+        _single(p0),
+        _single(p1),
+        _single(p2),
+        _single(p3),
+        float32(r0),
+        float32(r1),
+        float32(r2),
+        _single(normal),
+        float32(stretch),
+        float32(shear),
     )
 
 
 @helper
 def _single(a: Vector) -> Any:
-    return _f4(a[0]), _f4(a[1]), _f4(a[2])
-
-
-@helper
-def copy_draws(source: Any, target: Any) -> None:
-    for n in range(DRAWS):
-        target[n] = source[n]
+    return float32(a[0]), float32(a[1]), float32(a[2])

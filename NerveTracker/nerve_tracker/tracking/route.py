@@ -7,7 +7,7 @@ from .branches import Branch, branches
 from .clicks import Clicks
 from .grafting import graft
 from .search import Search, Tips
-from .start import fit_at, turned
+from .start import HOPELESS_FIT, fit_at, turned
 from .tree import Tree
 
 
@@ -16,8 +16,10 @@ def follow(search: Search, clicks: Clicks) -> tuple[list[Branch], list[Branch]]:
     first, second = clicks.seeds
     at_first = fit_at(search, clicks.points[first], clicks.points[second])
     at_second = fit_at(search, clicks.points[second], clicks.points[first])
-    start, way, fits = (first, 1, at_first) if at_first["weight"][0] >= at_second["weight"][0] else (second, -1, at_second)
-    if fits["evidence"][0] < 0:
+    start, way, fits = (
+        (first, 1, at_first) if at_first["weight"][0] >= at_second["weight"][0] else (second, -1, at_second)
+    )
+    if fits["evidence"][0] < HOPELESS_FIT:
         raise no_nerve_at("the seeds")
     places = range(len(clicks.points))
     onward = _follow_one_way(search, fits, clicks, places[start::way])

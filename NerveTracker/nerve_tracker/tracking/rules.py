@@ -33,7 +33,7 @@ def make_rules(settings: Settings, volume: Volume, region: Region | None) -> NDA
 
     # The Gaussian step of mu and the term exp(-lambda d²) are conjugate, so mu is integrated out and not drawn.
     slack = 2 * settings.intensity_weight * settings.intensity_sigma**2
-    rules["intensity_stiffness"] = settings.intensity_weight / (1 + slack) / settings.t_sharp
+    rules["intensity_stiffness"] = settings.intensity_weight / (1 + slack)
     rules["intensity_gain"] = slack / (1 + slack)
 
     rules["voxel_mm"] = np.median(volume.spacing)

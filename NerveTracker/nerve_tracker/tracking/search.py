@@ -7,7 +7,7 @@ from ..compiled.threads import Team
 from ..compiled.tiles import Tiler
 from ..volume import Floats, Region, Volume
 from .likelihood import SCRATCH
-from .offspring import BROOD, breed
+from .offspring import BROOD, NO_WEIGHT, breed
 from .particles import TIP
 from .rules import make_rules
 from .settings import Settings
@@ -15,6 +15,7 @@ from .settings import Settings
 Tips = NDArray[np.void]
 
 _SPARE_MM = 10.0
+_WELL_SEEN_VOXELS = 1.85
 
 
 class Search:
@@ -28,28 +29,26 @@ class Search:
 
     def leg_mm(self, radius: Floats) -> Floats:
         """How long the legs of a particle of this radius are."""
-        return np.maximum(self.settings.leg_mm, self.settings.t_leg * radius)
+        return np.maximum(self.settings.leg_mm, self.settings.leg_growth * radius)
 
     def bend_sigma(self, radius: float) -> float:
         """A nerve that spans few voxels gives little evidence, so less should bend it."""
-        return self.settings.bend_sigma * min(radius / self.rules["voxel_mm"][0] / self.settings.t_wellseen, 1.0) ** self.settings.t_pow
-
-    def voxels_near(self, points: Floats, reach_mm: float) -> NDArray[np.float32]:
-        """Cut a tile, and point the rules at it."""
-        voxels, self.rules["to_index"] = self.tiler.covering(points, reach_mm, _SPARE_MM)
-        return voxels
+        return float(
+            self.settings.bend_sigma * min(radius / self.rules["voxel_mm"][0] / _WELL_SEEN_VOXELS, 1.0) ** 0.83
+        )
 
     def children(self, tips: Tips, particles: int, step: int) -> Tips:
         """The best few children of each tip, of `particles` in all. At `step` 0 the tips are clicks."""
         children = self._breed(tips, max(particles // len(tips), 10), step)
-        return children[children["weight"] > -1e9]
+        return children[children["weight"] > NO_WEIGHT]
 
     def weigh(self, tips: Tips) -> Floats:
         """The evidence for a straight particle across each tip. A first draw is always the most likely one."""
         return np.array(self._breed(tips, 1, 0)["evidence"][:, 0])
 
     def _breed(self, tips: Tips, each: int, step: int) -> Tips:
-        voxels = self.voxels_near(tips["position"], 3 * tips["leg"].max() + 2 * tips["radius"].max())
+        reach_mm = 3 * tips["leg"].max() + 2 * tips["radius"].max()
+        voxels, self.rules["to_index"] = self.tiler.covering(tips["position"], reach_mm, _SPARE_MM)
         children = np.zeros((len(tips), BROOD + 1), TIP)
         self.team.share(breed, len(tips), tips, children, each, step, voxels, self.rules, self.scratches)
         return children[:, :BROOD]

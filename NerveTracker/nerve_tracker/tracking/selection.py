@@ -4,17 +4,23 @@ import math
 from typing import Any
 
 from ..compiled.jit import helper, kernel
-from ..compiled.vectors import Vector, distance, dot, load, map_point, moved
+from ..compiled.vectors import Vector, distance, dot, load, map_point, minus, moved
 from .particles import AT_MAX_LENGTH, AT_REGION_EDGE, AT_SCAN_EDGE, COMMITTED
 
 CLICK_REWARD = 40.0
+"""What passing a click adds to a lineage's score, and at most takes off its regret."""
 
-_WAITING, _KEPT, _DROPPED = 0, 1, 2
+_MOST_VARIANTS, _VARIANT_RADII = 4, 0.4
+_TOUCHING_MM = 1.75
+_MOST_SHORTFALL = 17.0
+_HOPELESS_REGRET, _STRAYING_REGRET = 40.0, 7.0
+
+_WAITING, KEPT, _DROPPED = 0, 1, 2
 
 
 @kernel
 def select(tips: Any, children: Any, clicks: Any, all_rules: Any, fate: Any) -> None:
-    """Carry each lineage's books over to its children, and set `fate` to 1 for those that live on."""
+    """Carry each lineage's books over to its children, and set `fate` to KEPT for those that live on."""
     rules = all_rules[0]
     for child in children:
         _carry_over(tips[child.parent], child, clicks, rules)
@@ -24,21 +30,23 @@ def select(tips: Any, children: Any, clicks: Any, all_rules: Any, fate: Any) -> 
         if _hopeless(children[n], children, clicks, rules):
             fate[n] = _DROPPED
 
-    # The best, then the healthiest of each other branch however it scores, and then variants of these.
-    kept = 0
-    for quota, apart, by_health in ((1, 0.0, False), (int(rules.kept), rules.t_far, True), (int(rules.t_branch), rules.t_near, False)):
-        if apart == rules.t_near:
-            quota = min(kept + quota, int(rules.kept))
-        while kept < quota:
-            best, most = -1, -math.inf
-            for n in range(len(children)):
-                merit = _rank(children[n], rules)
-                if fate[n] == _WAITING and merit > most and _stands_apart(children[n], children, fate, apart):
-                    best, most = n, merit
-            if best < 0:
-                break
-            fate[best] = _KEPT
-            kept += 1
+    branches = _keep(children, fate, int(rules.kept), rules.branch_spacing)
+    _keep(children, fate, min(int(rules.kept) - branches, _MOST_VARIANTS), min(rules.branch_spacing, _VARIANT_RADII))
+
+
+@helper
+def _keep(children: Any, fate: Any, places: int, radii_apart: float) -> int:
+    """Fill places with the best children that stand apart from those already kept. Returns how many there were."""
+    for filled in range(places):
+        best, most = -1, -math.inf
+        for n in range(len(children)):
+            rank = children[n].weight / 3 - children[n].regret  # the weight tells of the stretch ahead
+            if fate[n] == _WAITING and rank > most and _stands_apart(children[n], children, fate, radii_apart):
+                best, most = n, rank
+        if best < 0:
+            return filled
+        fate[best] = KEPT
+    return places
 
 
 @helper
@@ -52,7 +60,8 @@ def _carry_over(tip: Any, child: Any, clicks: Any, rules: Any) -> None:
     while child.reached < len(clicks):
         click = load(clicks[child.reached])
         child.closest_mm = min(child.closest_mm, distance(click, end))
-        miss = _miss(click, start, end) / (child.radius * (1 + math.hypot(child.stretch, child.shear)) + 0.2 + 0.5 * rules.voxel_mm)
+        widest = child.radius * (1 + math.hypot(child.stretch, child.shear))
+        miss = _miss(click, start, end) / (widest + 0.2 + 0.5 * rules.voxel_mm)
         if miss > 1:
             break
         child.score += CLICK_REWARD
@@ -74,8 +83,8 @@ def _carry_over(tip: Any, child: Any, clicks: Any, rules: Any) -> None:
 @helper
 def _miss(click: Vector, start: Vector, end: Vector) -> float:
     """How far from a click a step passes. One that is not yet level with it has not passed."""
-    step = moved(end, start, -1.0)
-    along = dot(moved(click, start, -1.0), step) / (dot(step, step) + 1e-12)
+    step = minus(end, start)
+    along = dot(minus(click, start), step) / (dot(step, step) + 1e-12)
     return math.inf if along > 1 else distance(click, moved(start, step, max(along, 0.0)))
 
 
@@ -88,16 +97,11 @@ def _outside(to_cube: Any, point: Vector) -> bool:
 @helper
 def _shortfall(child: Any, children: Any, rules: Any) -> float:
     """How much lighter a child is than the best that it touches. A faint nerve owes nothing to a clear one nearby."""
-    level = rules.t_level
+    level = 0.0
     for other in children:
-        if distance(load(child.position), load(other.position)) < child.radius + other.radius + rules.t_reach:
+        if distance(load(child.position), load(other.position)) < child.radius + other.radius + _TOUCHING_MM:
             level = max(level, other.weight)
-    return min(level - child.weight, rules.t_rcap)
-
-
-@helper
-def _rank(child: Any, rules: Any) -> float:
-    return rules.t_c * child.weight - child.regret
+    return min(level - child.weight, _MOST_SHORTFALL)
 
 
 @helper
@@ -106,28 +110,36 @@ def _hopeless(child: Any, children: Any, clicks: Any, rules: Any) -> bool:
     if child.unseen_mm > rules.max_gap_mm + 3 * child.radius and child.evidence < 0:
         return True
     if child.reached < len(clicks) and distance(position, load(clicks[child.reached])) > child.closest_mm + 8:
-        return True
+        return True  # it is heading away from its next click
     for other in children:
         if other.reached > child.reached and other.beyond_mm > 4:
-            return True
-        if other.reached == child.reached and child.regret > other.regret + rules.t_hopeless:
+            return True  # it missed a click that another has left behind
+        if other.reached == child.reached and child.regret > other.regret + _HOPELESS_REGRET:
             return True
         # Leaving a nerve that plainly goes on is no way to look across a gap.
         nearby = distance(position, load(other.position)) < 4 + 2 * other.radius
-        if child.evidence < 0 and nearby and other.regret < child.regret - rules.t_margin:
+        if child.evidence < 0 and nearby and _own_regret(other) < _own_regret(child) - _STRAYING_REGRET:
             return True
     return False
 
 
 @helper
+def _own_regret(tip: Any) -> float:
+    """Without what the clicks took off: a click beside a nerve must not draw a lineage out of it."""
+    return tip.regret + CLICK_REWARD * tip.reached
+
+
+@helper
 def _stands_apart(child: Any, children: Any, fate: Any, radii: float) -> bool:
     for n in range(len(children)):
-        if fate[n] == _KEPT:
+        if fate[n] == KEPT:
             other = children[n]
-            offset = moved(load(child.ahead), load(other.ahead), -1.0)
+            offset = minus(load(child.ahead), load(other.ahead))
             along = dot(offset, load(other.tangent))
             # Lineages drift along the nerve against each other, which does not make them different.
-            apart = math.sqrt(max(dot(offset, offset) - 0.9 * along**2, 0.0)) + abs(child.radius_ahead - other.radius_ahead)
+            apart = math.sqrt(max(dot(offset, offset) - 0.9 * along**2, 0.0)) + abs(
+                child.radius_ahead - other.radius_ahead
+            )
             if apart < radii * max(other.radius_ahead, 1.0):
                 return False
     return True

@@ -1,4 +1,4 @@
-"""The tracker's parameters. docs/methods.md relates them to the thesis's symbols."""
+"""The tracker's parameters. docs/tracking.md relates them to the thesis's symbols."""
 
 import math
 from dataclasses import dataclass, field, fields
@@ -6,6 +6,11 @@ from numbers import Integral, Real
 from typing import Any
 
 from ..errors import InputError
+
+DEPARTURES = (
+    "leg_growth", "leg_evenness", "bend_persistence", "oval_sigma", "edge_weight", "texture_weight", "variance_weight",
+    "refined_share", "branch_spacing", "ganglion_weight", "fit_wall",
+)  # fmt: skip
 
 
 def _between(low: float, high: float, default: float) -> Any:
@@ -16,114 +21,69 @@ def _between(low: float, high: float, default: float) -> Any:
 class Settings:
     """One set of defaults serves every scan. Each field's `metadata["range"]` holds its limits."""
 
-    particles: int = _between(100, 1_000_000, 1600)
-    """Particles drawn at each step."""
-    kept: int = _between(1, 100, 16)
-    """Particles that survive each step."""
     min_diameter_mm: float = _between(0.5, 40, 1.5)
     """The least width of the nerve at the seeds."""
     max_diameter_mm: float = _between(0.5, 40, 15.0)
-    """The greatest width of the nerve."""
+    """The greatest width that the tracker follows."""
     max_length_mm: float = _between(5, 1000, 400.0)
     """How far the nerve is followed beyond the clicks, each way."""
-    max_gap_mm: float = _between(0, 30, 10.0)
+    max_gap_mm: float = _between(0, 30, 14.0)
     """How far the tracker looks across a stretch where it does not see the nerve."""
-    leg_mm: float = _between(0.5, 30, 2.36)
-    """L: the longest leg of a particle's control polygon."""
-    bend_sigma: float = _between(0.01, 1, 0.211)
-    """The spread of the bend between two legs, in radians."""
-    radius_sigma: float = _between(0.01, 1, 0.247)
-    """The spread of a particle's change in radius, as a share of the radius."""
-    intensity_sigma: float = _between(0, 1, 0.0882)
-    """The spread of a particle's change in intensity."""
-    angle_midpoint: float = _between(0.1, 1.5, 0.487)
-    """c: the angle, in radians, at which a gradient half agrees with the wall."""
-    angle_width: float = _between(0.01, 1, 0.123)
-    """w: the width of that sigmoid, in radians."""
-    intensity_weight: float = _between(0, 1000, 46)
-    """Lambda: the weight of the intensity term."""
-    leg_spread: float = _between(-1000, 1000, 0)
-    oval_sigma: float = _between(-1000, 1000, 0.0365)
-    edge_weight: float = _between(-1000, 1000, 0.555)
-    variance_weight: float = _between(-1000, 1000, 0.231)
-    t_growth: float = _between(-1000, 1000, 0.774)
-    t_bend: float = _between(-1000, 1000, 0.816)
-    t_rad: float = _between(-1000, 1000, 0.213)
-    t_oval: float = _between(-1000, 1000, 38.2)
-    t_thin: float = _between(-1000, 1000, 0.33)
-    t_floor: float = _between(-1000, 1000, 0.118)
-    t_kappa: float = _between(-1000, 1000, 5.65)
-    t_pol: float = _between(-1000, 1000, 0.534)
-    t_polb: float = _between(-1000, 1000, 0.0341)
-    t_base: float = _between(-1000, 1000, 0.316)
-    t_ispread: float = _between(-1000, 1000, 6.46)
-    t_vfloor: float = _between(-1000, 1000, 0.0982)
-    t_dshare: float = _between(-1000, 1000, 0.259)
-    t_dvox: float = _between(-1000, 1000, 0.754)
-    t_sharp: float = _between(-1000, 1000, 40)
-    t_seed: float = _between(-1000, 1000, 0)
-    t_explore: float = _between(-1000, 1000, 0.272)
-    t_worth: float = _between(-1000, 1000, 9.57)
-    t_w0: float = _between(-1000, 1000, 0.752)
-    t_w1: float = _between(-1000, 1000, 0.11)
-    t_niche: float = _between(-1000, 1000, 0.388)
-    t_trust: float = _between(-1000, 1000, 0.0985)
-    t_gain: float = _between(-1000, 1000, 0.377)
-    t_pgain: float = _between(-1000, 1000, 0.18)
-    t_leg: float = _between(-1000, 1000, 0.728)
-    t_sat: float = _between(-1000, 1000, 100)
-    t_near: float = _between(-1000, 1000, 0.413)
-    t_far: float = _between(-1000, 1000, 0.818)
-    t_margin: float = _between(-1000, 1000, 5.88)
-    t_a: float = _between(-1000, 1000, 0.0307)
-    t_b: float = _between(-1000, 1000, 0.0568)
-    t_c: float = _between(-1000, 1000, 0.3)
-    t_d: float = _between(-1000, 1000, 0.0436)
-    t_e: float = _between(-1000, 1000, 1.47)
-    t_f: float = _between(-1000, 1000, 0)
-    bend_persistence: float = _between(-1000, 1000, 0.718)
-    t_cgain: float = _between(-1000, 1000, 0.418)
-    texture_weight: float = _between(-1000, 1000, 0.884)
-    t_rough: float = _between(-1000, 1000, 6.14)
-    t_level: float = _between(-1000, 1000, 0.934)
-    t_reach: float = _between(-1000, 1000, 1.57)
-    t_seen: float = _between(-1000, 1000, -0.02)
-    t_disc: float = _between(-1000, 1000, 0.0376)
-    t_gang: float = _between(-1000, 1000, 46.1)
-    t_branch: float = _between(-1000, 1000, 6)
-    t_splice: float = _between(-1000, 1000, 1.63)
-    t_join: float = _between(-1000, 1000, 6.77)
-    t_half: float = _between(-1000, 1000, -0.02)
-    t_slope: float = _between(-1000, 1000, 0.06)
-    t_trim: float = _between(-1000, 1000, 0.0)
-    t_shrink: float = _between(-1000, 1000, 0.9)
-    t_show: float = _between(-1000, 1000, 25)
-    t_doubt: float = _between(-1000, 1000, 10)
-    t_slow: float = _between(-1000, 1000, 0.0304)
-    t_wide: float = _between(-1000, 1000, 1.42)
-    t_rleg: float = _between(-1000, 1000, 0.996)
-    t_ovc: float = _between(-1000, 1000, 0.5)
-    t_btail: float = _between(-1000, 1000, 0.311)
-    t_thinw: float = _between(-1000, 1000, 0.182)
-    t_thinr: float = _between(-1000, 1000, 0.592)
-    t_sheet: float = _between(-1000, 1000, 0.529)
-    t_gamma: float = _between(-1000, 1000, 0.819)
-    t_rest: float = _between(-1000, 1000, 0.0292)
-    t_few: float = _between(-1000, 1000, 0.18)
-    t_trust0: float = _between(-1000, 1000, -0.0365)
-    t_hopeless: float = _between(-1000, 1000, 20.8)
-    t_share: float = _between(-1000, 1000, 8)
-    t_wellseen: float = _between(-1000, 1000, 2)
-    t_pow: float = _between(-1000, 1000, 0.768)
-    t_stray: float = _between(-1000, 1000, 0.614)
-    t_rabs: float = _between(-1000, 1000, 1.12)
-    t_off: float = _between(-1000, 1000, 0.186)
-    t_icap: float = _between(-1000, 1000, 0.548)
-    t_rel: float = _between(-1000, 1000, 0.101)
-    t_rcap: float = _between(-1000, 1000, 17.6)
-    fit_wall: bool = _between(0, 1, True)
     threads: int = _between(0, 256, 0)
     """0 uses every core. The result does not depend on it."""
+
+    # The thesis's parameters.
+    particles: int = _between(100, 1_000_000, 2000)
+    """Particles drawn at each step."""
+    kept: int = _between(1, 100, 16)
+    """The most particles that survive a step."""
+    leg_mm: float = _between(0.5, 30, 2.4)
+    """L: the length of each of the three legs of a particle's control polygon."""
+    bend_sigma: float = _between(0.01, 1, 0.21)
+    """The spread of the bend between two legs, in radians."""
+    radius_sigma: float = _between(0.01, 1, 0.24)
+    """The spread of a step in radius, as a share of the radius."""
+    intensity_sigma: float = _between(0, 1, 0.1)
+    """The spread of a step in intensity, as a share of the contrast."""
+    angle_midpoint: float = _between(0.1, 1.5, 0.46)
+    """c: the angle, in radians, at which a gradient half agrees with the wall."""
+    angle_width: float = _between(0.01, 1, 0.11)
+    """w: the width of that sigmoid, in radians."""
+    intensity_weight: float = _between(0, 1000, 58.0)
+    """Lambda: the weight of the intensity term."""
+
+    # Departures from the thesis. Each is off at 0.
+    leg_growth: float = _between(0, 3, 0.6)
+    """Legs are at least this many radii long."""
+    leg_evenness: float = _between(0, 1, 1.0)
+    """The shortest leg that is drawn, as a share of the longest."""
+    bend_persistence: float = _between(0, 1, 0.67)
+    """How much of a nerve's recent curvature is expected to go on."""
+    oval_sigma: float = _between(0, 0.3, 0.034)
+    """The spread of a step in how oval the section is."""
+    edge_weight: float = _between(0, 1, 0.52)
+    """The share of the likelihood that goes to how far the wall stands out, and not to the gradient's direction."""
+    texture_weight: float = _between(0, 2, 0.8)
+    """What a change of texture at the wall counts for, against a change of intensity."""
+    variance_weight: float = _between(0, 2, 0.27)
+    """The penalty on an inside that varies more than this nerve has so far."""
+    refined_share: float = _between(0, 0.9, 0.68)
+    """The share of the particles that are drawn around the best so far."""
+    branch_spacing: float = _between(0, 5, 0.86)
+    """Survivors this many radii apart are kept before any that are closer."""
+    ganglion_weight: float = _between(0, 100, 40.0)
+    """The log odds in favour of a rival that reaches a ganglion. They choose the tract, but lift no doubt."""
+    fit_wall: bool = _between(False, True, True)
+    """Whether the real wall is fitted after tracking."""
+
+    @classmethod
+    def thesis(cls, **changes: Any) -> "Settings":
+        """The values printed in the thesis, with every departure that has a setting switched off."""
+        printed = {
+            "particles": 100_000, "kept": 10, "leg_mm": 15.0, "bend_sigma": 0.2, "radius_sigma": 0.1,
+            "intensity_sigma": 0.05, "angle_midpoint": math.pi / 4, "angle_width": 0.05, "intensity_weight": 50.0,
+        }  # fmt: skip
+        return cls(**{**printed, **dict.fromkeys(DEPARTURES, False), **changes})
 
     def __post_init__(self) -> None:
         for setting in fields(self):

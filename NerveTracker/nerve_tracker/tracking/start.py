@@ -7,6 +7,9 @@ from ..volume import Floats
 from .particles import TIP
 from .search import Search, Tips
 
+HOPELESS_FIT = -0.08
+"""Below this evidence at a click, tracking is not even tried."""
+
 _SCALES = 8
 _PARTICLES = 3600
 

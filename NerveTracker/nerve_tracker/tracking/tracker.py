@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
+from .. import curves
 from ..compiled.threads import Team
 from ..nerve import Nerve
 from ..surface.tube import STEP_MM
@@ -17,8 +18,7 @@ from .search import Search
 from .settings import Settings
 from .tracts import nearest_points, tract
 
-DEBUG = {}
-_LEAST_EVIDENCE = 2.5  # evidence × mm, around the clicks. Tubes that are found in noise stay below it
+_LEAST_EVIDENCE = 3.0  # evidence × mm, over the tract. Tubes that are found in noise stay below it
 _CLICK_REACH_POINTS = 8
 _MOST_RIVALS = 4
 # How far behind the best a rival may be, in log odds: to be listed, and to call for a pick.
@@ -31,16 +31,18 @@ def run(volume: Volume, clicks: Clicks, settings: Settings, region: Region | Non
         search = Search(volume, clicks.points, settings, region, team)
         back, onward = follow(search, clicks)
         nerve, evidence = tract(search, back[0].tips, onward[0].tips, clicks.points, fitted=settings.fit_wall)
-        DEBUG.update(back=back, onward=onward, evidence=evidence)
         clicked = nearest_points(nerve, clicks.points)
         _check_support(nerve, evidence, clicks, clicked, volume)
 
         points = np.arange(len(evidence))
         backwards, onwards = points[clicked.min() :: -1], points[clicked.max() :]
-        doubts = doubts_along(nerve, backwards, nerve.stop_reasons[0]) + doubts_along(nerve, onwards, nerve.stop_reasons[1])
+        doubts = doubts_along(nerve, backwards, nerve.stop_reasons[0]) + doubts_along(
+            nerve, onwards, nerve.stop_reasons[1]
+        )
         pairs = [(rival.behind, rival.tips, onward[0].tips, backwards) for rival in back[1:]]
         pairs += [(rival.behind, back[0].tips, rival.tips, onwards) for rival in onward[1:]]
-        rivals, confidence = [], nerve.confidence.copy()
+        rivals: list[Nerve] = []
+        confidence = nerve.confidence.copy()
         for behind, first, second, outwards in sorted(pairs, key=lambda pair: pair[0])[:_MOST_RIVALS]:
             if behind > _LISTED:
                 break
@@ -57,13 +59,15 @@ def run(volume: Volume, clicks: Clicks, settings: Settings, region: Region | Non
 
 def _leaves(one: Nerve, other: Nerve) -> bool:
     """Whether a tract runs outside another for more than a few millimetres."""
-    gaps = np.linalg.norm(one.centerline[::2, None] - other.centerline[::2], axis=-1) - other.radii[::2]
+    gaps = curves.distances(one.centerline[::2], other.centerline[::2]) - other.radii[::2]
     return bool((gaps.min(axis=1) > 0.7).sum() * 2 * STEP_MM > 4)
 
 
 def _check_support(nerve: Nerve, evidence: Floats, clicks: Clicks, clicked: np.ndarray, volume: Volume) -> None:
     """Raise unless the scan shows a nerve, and every click lies on it."""
-    if evidence.clip(min=-0.1).sum() * STEP_MM < _LEAST_EVIDENCE:
+    # Along thick slices even noise is drawn out into tubes, so each millimetre counts for less.
+    voxel_mm = np.linalg.norm(curves.unit(np.gradient(nerve.centerline, axis=0)) @ volume.ijk_to_ras[:3, :3], axis=1)
+    if (evidence.clip(min=-0.1) / np.maximum(voxel_mm / 1.2, 1)).sum() * STEP_MM < _LEAST_EVIDENCE:
         raise no_nerve_at("the seeds")
     for name, click, at in zip(clicks.names, clicks.points, clicked, strict=True):
         near = slice(max(at - _CLICK_REACH_POINTS, 0), at + _CLICK_REACH_POINTS + 1)

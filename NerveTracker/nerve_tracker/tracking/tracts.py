@@ -44,7 +44,7 @@ def tract(search: Search, back: Tips, onward: Tips, clicks: Floats, *, fitted: b
 
 def nearest_points(nerve: Nerve, clicks: Floats) -> np.ndarray:
     """For each click, the index of the nearest point of the centerline."""
-    return np.asarray(np.linalg.norm(nerve.centerline - clicks[:, None], axis=-1).argmin(axis=1))
+    return np.asarray(curves.distances(clicks, nerve.centerline).argmin(axis=1))
 
 
 def rough_tube(path: Tips) -> Nerve:
@@ -61,21 +61,26 @@ def rough_tube(path: Tips) -> Nerve:
 
 
 def _looking_ahead(lineage: Tips) -> Tips:
-    """Where a nerve is lost, it may still run some way into the half of the last particle that only looked ahead."""
+    """Where a nerve is lost, it may still run through the rest of the last particle, and a little beyond."""
     if lineage["stop"][-1] != GOING:
         return lineage
     last = lineage[-1:].copy()
-    last["position"] += last["tangent"] * np.linalg.norm(last["ahead"] - last["position"])
+    last["position"] += last["tangent"] * (np.linalg.norm(last["ahead"] - last["position"]) + 3)
     return np.concatenate([lineage, last])
 
 
-def _end(search: Search, nerve: Nerve, evidence: Floats, points: np.ndarray, reason: StopReason) -> tuple[int, StopReason]:
+def _end(
+    search: Search, nerve: Nerve, evidence: Floats, points: np.ndarray, reason: StopReason
+) -> tuple[int, StopReason]:
     """The last of the `points`, which run outwards from a click, that is in bounds and borne out."""
     scan = search.volume.box
     for box, edge in ((scan, StopReason.SCAN_EDGE), (search.region or scan, StopReason.REGION_EDGE)):
         outside = np.flatnonzero(~box.contains(nerve.centerline[points[1:]]))
         if len(outside):
             points, reason = points[: outside[0] + 1], edge
+    within = np.abs(nerve.arc_mm[points] - nerve.arc_mm[points[0]]) <= search.settings.max_length_mm
+    if not within.all():
+        points, reason = points[within], StopReason.MAX_LENGTH
     earned = np.cumsum(evidence[points]) * STEP_MM
     if reason == StopReason.LOST or earned[-1] < earned.max() - _FORGIVEN:
         return int(points[earned.argmax()]), StopReason.LOST

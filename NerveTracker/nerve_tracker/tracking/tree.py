@@ -7,7 +7,9 @@ import numpy as np
 from ..volume import Floats
 from .particles import GOING, TIP
 from .search import Search, Tips
-from .selection import select
+from .selection import KEPT, select
+
+_LEAST_DRAWN = 8  # fewer tips are drawn more than once, which gives every thread work
 
 
 class Tree:
@@ -35,7 +37,7 @@ class Tree:
     def plant(self, fits: Tips) -> Tips:
         """Store fits at the first click, as the roots of lineages."""
         roots = self.add(fits)
-        roots["regret"], roots["score"], roots["peak"] = roots["weight"].max() - roots["weight"], 0, 0
+        roots["regret"], roots["score"], roots["peak"] = 2 * (roots["weight"].max() - roots["weight"]), 0, 0
         roots["parent"], roots["closest_mm"] = -1, np.inf
         roots["reached"] = roots["stop"] = roots["beyond_mm"] = roots["unseen_mm"] = 0
         return roots
@@ -45,13 +47,13 @@ class Tree:
         search, step = self.search, 0
         while len(tips):
             step += 1
-            tips = tips[np.arange(max(len(tips), int(search.settings.t_share))) % len(tips)]
+            tips = tips[np.arange(max(len(tips), _LEAST_DRAWN)) % len(tips)]
             tips["leg"] = search.leg_mm(tips["radius"][0])
             tips["bend_sigma"] = search.bend_sigma(tips["usual_radius"][0])
             children = search.children(tips, search.settings.particles, step)
             fate = np.zeros(len(children), np.int8)
             select(tips, children, self.clicks, search.rules, fate)
-            children = children[fate == 1]
+            children = children[fate == KEPT]
             tips = self.add(children[np.argsort(children["regret"], kind="stable")])
             yield tips
             tips = tips[tips["stop"] == GOING]
