@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from numbers import Integral
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +11,14 @@ from numpy.typing import NDArray
 from ..errors import InputError, NoNerveError
 from ..measures.comparison import Comparison, compare
 from ..nerve import Nerve
-from ..volume import Volume
+from ..tracking import TrackResult
+from ..volume import Floats, Volume
 from .exemplar import Exemplar
 from .localities import MOST_LOCALITIES
 from .model import MOST_EXEMPLARS, Match, Model
-from .tracing import Trace, trace
+
+if TYPE_CHECKING:  # tracing imports scipy, which is slow
+    from .tracing import Trace
 
 FEWEST_EXEMPLARS = 2
 
@@ -64,6 +68,13 @@ def validate(
     return trials
 
 
+def as_tracked(model: Model, volume: Volume, clicks: Floats) -> TrackResult:
+    """Segment between two clicks, and answer as the tracker does."""
+    if len(clicks) != 2:
+        raise InputError(f"A trained model takes two points, one on each end of the structure, not {len(clicks)}.")
+    return TrackResult((model.segment(volume, *clicks),), ())
+
+
 def merged_mask(nerves: Iterable[Nerve], volume: Volume) -> NDArray[np.bool_]:
     """The union of several results as one mask, such as the two optic pathways that cross in the chiasm."""
     mask = np.zeros(volume.array.shape, bool)
@@ -82,7 +93,7 @@ def warm_up(progress: Progress | None = None) -> None:
         train([Exemplar(rod, rod.array)] * 2).segment(rod, [6, 6, 1], [6, 6, 22])
 
 
-def _traced(exemplars: Iterable[Exemplar], localities: int | None, fewest: int, job: str) -> list[Trace]:
+def _traced(exemplars: Iterable[Exemplar], localities: int | None, fewest: int, job: str) -> list["Trace"]:
     listed = list(exemplars)
     if not all(isinstance(one, Exemplar) and isinstance(one.volume, Volume) for one in listed):
         raise InputError("Give each labelled scan as Exemplar(volume, mask), with a Volume.")
@@ -94,10 +105,12 @@ def _traced(exemplars: Iterable[Exemplar], localities: int | None, fewest: int, 
         raise InputError(f"There are {len(listed)} exemplars. Give at most {MOST_EXEMPLARS}; about seven work well.")
     if localities is not None and not (isinstance(localities, Integral) and 1 <= localities <= MOST_LOCALITIES):
         raise InputError(f"The number of localities must be a whole number from 1 to {MOST_LOCALITIES}, or left out.")
+    from .tracing import trace
+
     return list(map(trace, listed, names))
 
 
-def _trial(model: Model, left_out: Trace) -> Trial:
+def _trial(model: Model, left_out: "Trace") -> Trial:
     volume = left_out.volume
     ends = volume.to_ras(volume.to_index(left_out.course.line[[0, -1]]).clip(0, np.array(volume.array.shape) - 1))
     try:

@@ -103,14 +103,19 @@ class Model:
 
         return segment(self, volume, np.concatenate(ends), mirror)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model to exactly this path. A failure leaves an older file there as it was."""
-        target, content = Path(path), io.BytesIO()
+    def to_bytes(self) -> bytes:
+        """The contents of the model's file."""
+        content = io.BytesIO()
         arrays = {_VERSION_KEY: FORMAT_VERSION} | {part.name: getattr(self, part.name) for part in fields(self)}
         np.savez_compressed(content, **arrays)  # type: ignore[arg-type]
+        return content.getvalue()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to exactly this path. A failure leaves an older file there as it was."""
+        target = Path(path)
         draft = target.parent / f".{target.name}.part"
         try:
-            draft.write_bytes(content.getvalue())
+            draft.write_bytes(self.to_bytes())
             draft.replace(target)
         except OSError as error:
             if draft.is_file():
@@ -120,8 +125,13 @@ class Model:
 
 def load_model(path: str | PathLike[str]) -> Model:
     """Read a file that `Model.save` wrote. Raises `InputError` for any other."""
+    return read_model(path, str(path))
+
+
+def read_model(source: str | PathLike[str] | io.BytesIO, what: str) -> Model:
+    """Read a model's file or its contents, or raise an error about `what`."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(source) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
                 raise ValueError("too large")
 
@@ -130,12 +140,12 @@ def load_model(path: str | PathLike[str]) -> Model:
 
             version = int(read(_VERSION_KEY))
             if version > FORMAT_VERSION:
-                raise InputError(f"{path} is a model of a newer format ({version}). Update NerveTracker to use it.")
+                raise InputError(f"{what} is a model of a newer format ({version}). Update NerveTracker to use it.")
             return _checked(Model(**{part.name: read(part.name) for part in fields(Model)}))  # type: ignore[arg-type]
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise InputError(f"Could not read {path}: {error.strerror}. Choose a model file.") from error
+        raise InputError(f"Could not read {what}: {error.strerror}. Choose a model file.") from error
     except _DAMAGE as error:
-        raise InputError(f"{path} is damaged, or is not a NerveTracker model. Copy it again, or train anew.") from error
+        raise InputError(f"{what} is damaged, or is not a NerveTracker model. Copy it again, or train anew.") from error
 
 
 def _checked(model: Model) -> Model:

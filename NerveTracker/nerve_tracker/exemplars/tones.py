@@ -44,15 +44,6 @@ def tone_knots(intensities: Floats) -> Floats:
     return np.interp(np.linspace(0, 1, KNOTS), tones, ranked) + np.linspace(0, 1e-3, KNOTS) * np.ptp(intensities)
 
 
-class _RangeTiler(Tiler):
-    def __init__(self, volume: Volume, knots: Floats) -> None:
-        self._knots = knots
-        super().__init__(volume, np.empty((0, 3)))
-
-    def _levels(self, clicks: Floats) -> tuple[float, float]:
-        return self._knots[0], np.ptp(self._knots)
-
-
 @dataclass(frozen=True, eq=False)
 class View:
     """A tile of tones, whose `to_index` starts from a frame of the caller's choice."""
@@ -62,7 +53,7 @@ class View:
     @classmethod
     def around(cls, volume: Volume, points: Floats, reach_mm: float, knots: Floats) -> "View":
         """The view in RAS. `knots` are the intensities, in this scan, of evenly spaced tones."""
-        voxels, to_index = _RangeTiler(volume, knots).covering(points, reach_mm)
+        voxels, to_index = Tiler(volume, points, (knots[0], np.ptp(knots))).covering(points, reach_mm)
         for plane in voxels:
             plane[:] = np.interp(plane, (knots - knots[0]) / np.ptp(knots), np.linspace(0, 1, KNOTS))
         return cls(Tile(voxels, to_index))

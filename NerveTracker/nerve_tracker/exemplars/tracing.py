@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from .. import curves
 from ..errors import InputError
-from ..measures.comparison import _checked, _inside
+from ..measures.comparison import checked_mask, is_inside
 from ..mesh import Indices
 from ..volume import Floats, Volume, as_points
 from .exemplar import Exemplar
@@ -34,8 +34,8 @@ class Trace:
 def trace(exemplar: Exemplar, name: str) -> Trace:
     """Raises an `InputError`, with the name in it, unless the mask is one tube."""
     volume, what = exemplar.volume, f"mask of {name}"
-    mask, box = _checked(exemplar.mask, what, volume)
-    inside = _inside(mask[box])
+    mask, box = checked_mask(exemplar.mask, what, volume)
+    inside = is_inside(mask[box])
     if np.count_nonzero(inside) > MOST_VOXELS:
         raise InputError(f"The {what} has over {MOST_VOXELS:,} voxels. Check that it holds only the structure.")
     voxels, path = _longest_path(np.argwhere(inside) + [side.start for side in box], volume, what)

@@ -59,11 +59,11 @@ class CenterlineComparison:
 def compare(mask: ArrayLike, reference: ArrayLike, volume: Volume) -> Comparison:
     """Compare two masks on a scan's grid. Any value but 0 and NaN is inside."""
     (ours, our_box), (theirs, their_box) = (
-        _checked(mask, "segmentation", volume),
-        _checked(reference, "reference", volume),
+        checked_mask(mask, "segmentation", volume),
+        checked_mask(reference, "reference", volume),
     )
-    shared = np.count_nonzero(_inside(ours[our_box]) & _inside(theirs[our_box]))
-    dice = 2 * shared / (np.count_nonzero(_inside(ours[our_box])) + np.count_nonzero(_inside(theirs[their_box])))
+    shared = np.count_nonzero(is_inside(ours[our_box]) & is_inside(theirs[our_box]))
+    dice = 2 * shared / (np.count_nonzero(is_inside(ours[our_box])) + np.count_nonzero(is_inside(theirs[their_box])))
     surfaces = _surface(ours, our_box), _surface(theirs, their_box)
     return Comparison(float(dice), _distances(*surfaces), _distances(*map(volume.to_ras, surfaces)))
 
@@ -99,7 +99,7 @@ def compare_centerlines(
     )
 
 
-def _checked(mask: ArrayLike, what: str, volume: Volume) -> tuple[NDArray, tuple[slice, ...]]:
+def checked_mask(mask: ArrayLike, what: str, volume: Volume) -> tuple[NDArray, tuple[slice, ...]]:
     """A mask as an array, and its bounding box with a margin of one voxel."""
     array = np.asarray(mask)
     if array.dtype.kind not in "buif":
@@ -109,7 +109,7 @@ def _checked(mask: ArrayLike, what: str, volume: Volume) -> tuple[NDArray, tuple
             f"The {what} has the shape {array.shape}, and the scan {volume.array.shape}. Resample it to the scan."
         )
     columns, slices = np.zeros(array.shape[1:], bool), np.zeros(len(array), bool)
-    for k, plane in enumerate(map(_inside, array)):  # slice by slice, so that a large scan is never copied
+    for k, plane in enumerate(map(is_inside, array)):  # slice by slice, so that a large scan is never copied
         slices[k] = plane.any()
         columns |= plane
     if not slices.any():
@@ -118,7 +118,7 @@ def _checked(mask: ArrayLike, what: str, volume: Volume) -> tuple[NDArray, tuple
     return array, tuple(slice(max(span[0] - 1, 0), span[-1] + 2) for span in spans)
 
 
-def _inside(values: NDArray) -> NDArray[np.bool_]:
+def is_inside(values: NDArray) -> NDArray[np.bool_]:
     return values if values.dtype == bool else (values > 0) | (values < 0)
 
 
@@ -126,7 +126,7 @@ def _surface(array: NDArray, box: tuple[slice, ...]) -> Floats:
     """The indices of the voxels with a face on the outside. A cut by the scan's edge is no wall, unless it is all."""
     from scipy import ndimage
 
-    inside = _inside(array[box])
+    inside = is_inside(array[box])
     wall = inside & ~ndimage.binary_erosion(inside, border_value=int(not inside.all()))
     return np.argwhere(wall) + np.array([side.start for side in box], float)
 

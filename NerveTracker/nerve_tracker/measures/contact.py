@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..volume import Floats, Volume
-from .comparison import _checked, _inside, _surface
+from .comparison import checked_mask, is_inside, _surface
 from .marks import Mark, Marks, Stretch
 from .sections import Warp
 from .summary import Measures
@@ -37,11 +37,11 @@ def contact(measures: Measures, mask: ArrayLike, grid: Volume, *, to_scan: Warp 
     """Measure from a nerve's wall to the voxels of a mask. `grid` places the mask, and need not be the scan."""
     from scipy.spatial import KDTree
 
-    array, box = _checked(mask, "other segment", grid)
+    array, box = checked_mask(mask, "other segment", grid)
     nerve, profile = measures.nerve, measures.profile
     points = (to_scan or np.asarray)(nerve.wall.reshape(-1, 3))
     index = grid.to_index(points)
-    padded = np.pad(_inside(array[box]), 1)  # so that a cut by the grid's edge is a surface too
+    padded = np.pad(is_inside(array[box]), 1)  # so that a cut by the grid's edge is a surface too
     corner = np.array([side.start for side in box]) - 1
     surface = _surface(padded, (slice(0, None),) * 3) + corner
 

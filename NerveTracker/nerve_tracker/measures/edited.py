@@ -9,7 +9,7 @@ from .. import curves
 from ..errors import InputError
 from ..nerve import SIDES, Nerve, StopReason
 from ..volume import Floats, Volume
-from .comparison import _checked, _inside
+from .comparison import checked_mask, is_inside
 from .sections import outlines, reach_at, sample
 
 _STEP_MM = 0.5
@@ -72,11 +72,11 @@ def follow_edits(tracked: Nerve, mask: ArrayLike, volume: Volume) -> Nerve:
 
 def _cropped(tracked: Nerve, mask: ArrayLike, volume: Volume) -> tuple[Volume, NDArray[np.bool_]]:
     """The edited mask, and the tracked one, in a box that holds both."""
-    array, box = _checked(mask, "edited segment", volume)
+    array, box = checked_mask(mask, "edited segment", volume)
     voxels = np.array(tracked.voxels(volume))
     corners = np.c_[voxels, [(side.start, side.stop) for side in box]]
     low, high = (corners.min(axis=1) - 2).clip(min=0), corners.max(axis=1) + 3
-    after, matrix = _inside(array[tuple(map(slice, low, high))]), volume.ijk_to_ras.copy()
+    after, matrix = is_inside(array[tuple(map(slice, low, high))]), volume.ijk_to_ras.copy()
     matrix[:3, 3] = volume.to_ras(low)
     before = np.zeros_like(after)
     before[tuple(voxels - low[:, None])] = True

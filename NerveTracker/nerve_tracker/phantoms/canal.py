@@ -12,7 +12,7 @@ from ..nerve import Nerve
 from ..volume import Floats, Volume, apply_affine
 from .canvas import Canvas, reposition
 from .shapes import bump, sections, spline, wobble
-from .truth import Phantom, TrueNerve, _click
+from .truth import Phantom, TrueNerve, click_near
 
 _BONE, _SOFT, _AIR = 1400.0, 50.0, -1000.0
 
@@ -49,7 +49,7 @@ def canal(seed: int = 0, *, thin: bool = False, left: bool = False, spacing: Arr
     side = np.diag([-1.0 if left else 1.0, 1, 1, 1])
     nerve = nerve.transformed(partial(apply_affine, side @ motion))
     length = float(nerve.arc_mm[-1])
-    start, middle, end = (_click(nerve, at, rng) for at in (0, length / 2, length))
+    start, middle, end = (click_near(nerve, at, rng) for at in (0, length / 2, length))
     truth = TrueNerve("canal", nerve, np.array([start, end]), middle, (0.0, length))
     return Phantom(Volume(volume.array, side @ volume.ijk_to_ras), (truth,))
 

@@ -75,11 +75,11 @@ def describe(
         ganglion = TrueGanglion(curves.interpolate(at.mean(), arc, nerve.centerline), ganglion_mm, size)
     if pinch is not None:
         narrowing = TrueNarrowing(curves.interpolate(pinch[0], arc, nerve.centerline), pinch[0], 100 * pinch[1])
-    seeds = np.array([_click(nerve, first, rng), _click(nerve, first + rng.uniform(3.3, 5.5), rng)])
-    return TrueNerve(name, nerve, seeds, _click(nerve, last - 4, rng), (first, last), ganglion, narrowing)
+    seeds = np.array([click_near(nerve, first, rng), click_near(nerve, first + rng.uniform(3.3, 5.5), rng)])
+    return TrueNerve(name, nerve, seeds, click_near(nerve, last - 4, rng), (first, last), ganglion, narrowing)
 
 
-def _click(nerve: Nerve, at_mm: float, rng: Generator) -> Floats:
+def click_near(nerve: Nerve, at_mm: float, rng: Generator) -> Floats:
     """A point up to half-way from the centerline to the wall."""
     center = curves.interpolate(at_mm, nerve.arc_mm, nerve.centerline)
     wall = curves.interpolate(at_mm, nerve.arc_mm, nerve.wall[:, rng.integers(SIDES)])
