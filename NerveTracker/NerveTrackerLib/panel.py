@@ -41,6 +41,7 @@ class Panel:
         self._problem: Exception | None = None
         self._logged: Exception | None = None
         self._shown: TrackResult | None = None
+        self._edited_name = ""
         self._trimmed: TrackResult | None = None
         self._listed_at = self._idle_at = 0.0
         self._timer = qt.QTimer(self.widget)
@@ -191,9 +192,15 @@ class Panel:
 
     def _keep(self) -> None:
         side = self.ui.sideCombo.currentText if self.ui.sideCombo.currentIndex > 0 else ""
-        self.workflow.keep(f"{self.ui.levelCombo.currentText} {side}")
-        self.ui.levelCombo.setEditText("")  # a name left standing would soon be given to the wrong root
-        self.ui.sideCombo.currentIndex = 0
+        level = self.ui.levelCombo.currentText.strip() or (self.workflow.active.name if self.workflow.active else "")
+        self.workflow.keep(f"{level} {side}")
+        self._show_name("")  # a name left standing would soon be given to the wrong root
+
+    def _show_name(self, name: str) -> None:
+        level, _space, side = name.rpartition(" ")
+        index = max(self.ui.sideCombo.findText(side), 0) if level else 0
+        self.ui.sideCombo.currentIndex = index
+        self.ui.levelCombo.setEditText(level if index else name)
 
     def _load_sample(self) -> None:
         self.ui.sampleButton.enabled, self._loading = False, True
@@ -235,6 +242,10 @@ class Panel:
         ui.keepButton.enabled = workflow.result is not None and not slow
         self._refresh_progress(slow)
         self._refresh_problem()
+        edited = workflow.active.name if workflow.active and workflow.active.kept else ""
+        if edited != self._edited_name:
+            self._edited_name = edited
+            self._show_name(edited)
         if workflow.result is not self._shown:
             self._shown, self._listed_at = workflow.result, 0.0
             self._refresh_result()

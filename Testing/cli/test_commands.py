@@ -70,6 +70,8 @@ def test_the_scene_opens_ready_to_view_and_the_picture_shows_the_nerve(demo, reo
     (nerve,) = nerves_in(scene)
     shown = {node.GetBackgroundVolumeID() for node in nodes_of(scene, "vtkMRMLSliceCompositeNode")}
     assert shown == {nerve.node("volume").GetID()}
+    normals = [node.GetSliceToRAS() for node in nodes_of(scene, "vtkMRMLSliceNode")]
+    assert [np.argmax([abs(normal.GetElement(row, 2)) for row in range(3)]) for normal in normals] == [2, 1, 0]
     pixels = matplotlib.image.imread(demo[0] / "preview.png")[..., :3]
     assert (np.abs(pixels - nerve.color).max(axis=-1) < 0.05).sum() > 500
 

@@ -8,23 +8,25 @@ import tempfile
 import traceback
 from pathlib import Path
 
-import ctk
 import numpy as np
 import SampleData
 import slicer
 
 from nerve_tracker import Settings, phantoms
 from nerve_tracker.scene import Step
+from nerve_tracker.scene.scan import add_volume
 from NerveTrackerLib.self_test import click_in_slice, wait_until
 
 DOCS = Path(__file__).parents[2] / "docs"
-ROOTS = phantoms.lumbar_scan().nerves
+SAMPLE = phantoms.lumbar_scan()
+ROOTS = SAMPLE.nerves
 
 
 def open_on_the_sample():
     slicer.util.selectModule("NerveTracker")
     panel = slicer.util.getModuleWidget("NerveTracker").panel
-    panel.ui.sampleButton.click()
+    panel.ui.volumeSelector.setCurrentNode(add_volume(slicer.mrmlScene, SAMPLE.volume, "sample"))
+    wait_until(lambda: panel.workflow.volume_node is panel.ui.volumeSelector.currentNode(), 10)
     return panel.ui, panel.workflow
 
 
@@ -143,29 +145,27 @@ def check_reload_takes_up_new_code_and_keeps_the_nerves():
     trace(panel.ui, panel.workflow, ROOTS[0])
 
 
-def logged_errors():
+def log_lines():
     slicer.app.processEvents()
-    log, levels = slicer.app.errorLogModel(), ctk.ctkErrorLogLevel
-    serious = [levels.logLevelAsString(level) for level in (levels.Error, levels.Critical, levels.Fatal)]
-    errors = [log.logEntryDescription(n) for n in range(log.logEntryCount()) if log.logEntryData(n, 2) in serious]
-    log.clear()
-    return errors
+    return Path(slicer.app.errorLogModel().filePath).read_text("utf-8", "replace").splitlines()
 
 
 def run():
     failures = {}
-    logged_errors()
     for name, check in list(globals().items()):
         if name.startswith("check_"):
-            raised = []
+            raised, start = [], len(log_lines())
             try:
                 check()
-                slicer.mrmlScene.Clear()
             except Exception:
                 raised.append(traceback.format_exc())
-            failures[name.removeprefix("check_")] = "\n".join(raised + logged_errors())
-    Path(os.environ["REPORT"]).write_text(json.dumps(failures), "utf-8")
+            slicer.mrmlScene.Clear()
+            errors = [line for line in log_lines()[start:] if line.startswith(("[ERROR]", "[CRITICAL]", "[FATAL]"))]
+            failures[name.removeprefix("check_")] = "\n".join(raised + errors)
+            Path(os.environ["REPORT"]).write_text(json.dumps(failures), "utf-8")
+
+
+try:
+    run()
+finally:
     slicer.util.exit()
-
-
-run()

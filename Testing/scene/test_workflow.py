@@ -119,6 +119,7 @@ def test_trimmed_ends_stay_through_drags_and_editing_until_a_pick_lies_beyond(wo
     nerve = trace(*truth.seeds)
     whole = workflow.result.nerve
     workflow.trim(2, 40)
+    workflow.wait()
     ends = nerve.result.nerve.centerline[[0, -1]]
     assert nerve.result.nerve.arc_mm[-1] == pytest.approx(38, abs=1)
     assert nerve.result.nerve.stop_reasons == (nt.StopReason.CHOSEN,) * 2
@@ -135,6 +136,7 @@ def test_trimmed_ends_stay_through_drags_and_editing_until_a_pick_lies_beyond(wo
 def test_trimming_off_a_fork_ends_its_doubt(workflow, fork, trace):
     trace(*fork.nerves[0].seeds)
     workflow.trim(0, 20)
+    workflow.wait()
     assert (workflow.step, workflow.rivals.branches, workflow.active.needs_pick) == (Step.KEEP, [], False)
 
 
@@ -190,6 +192,7 @@ def test_a_retouched_segment_is_never_lost(workflow, spine, spine_node, trace, r
     assert voxels(node, old_id, spine_node) == mine
 
     workflow.trim(0, 30)
+    workflow.wait()
     assert (nerve.name, nerve.retouched) == ("root", False)
     assert node.GetSegmentation().GetSegment(old_id).GetName() == "root (retouched)"
     workflow.delete(nerve)
@@ -230,6 +233,7 @@ def test_a_saved_scene_reopens_editable(scene, workflow, tracker, spine, trace, 
     again.wait()
     assert edited.result.nerve.arc_mm[-1] == pytest.approx(59, abs=1)
     again.trim(0, 30)
+    again.wait()
     assert edited.node("segmentation").GetSegmentation().GetNumberOfSegments() == 2
     assert voxels(neighbour.node("segmentation"), neighbour.segment_id, neighbour.node("volume")) == held
 

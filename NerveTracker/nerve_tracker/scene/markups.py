@@ -7,7 +7,7 @@ from .. import curves
 from ..errors import InputError
 from ..tracking import Doubt, DoubtKind
 from ..volume import Floats
-from .nodes import Node, modifying, to_vtk_points
+from .nodes import Color, Node, modifying, to_vtk_points
 from .scan import to_world
 
 CURVE_STEP_MM = 2.0
@@ -88,21 +88,20 @@ def style_clicks(node: Node) -> None:
     display.SetSnapMode(display.SnapModeUnconstrained)
 
 
-def style_doubts(node: Node) -> None:
-    """Labelled stars that the mouse passes through."""
+def style_doubts(node: Node, prominent: bool = True) -> None:
+    """Stars that the mouse passes through: large and labelled, or small."""
     node.SetLocked(True)
-    _style(node, DOUBT_COLOR, "StarBurst2D", 4.0)
+    _style(node, DOUBT_COLOR, "StarBurst2D", 4.0 if prominent else 2.2, labels=prominent)
 
 
 def style_centerline(node: Node) -> None:
     """A thin line, hidden at first since the tube covers it."""
     node.SetLocked(True)
-    display = _style(node, (1.0, 1.0, 1.0), "Sphere3D", 1.0)
-    display.SetPointLabelsVisibility(False)
-    display.SetVisibility(False)
+    node.SetDisplayVisibility(False)
+    _style(node, (1.0, 1.0, 1.0), "Sphere3D", 1.0, labels=False)
 
 
-def _style(node: Node, color: tuple[float, float, float], glyph: str, scale: float) -> Node:
+def _style(node: Node, color: Color, glyph: str, scale: float, labels: bool = True) -> Node:
     display = node.GetDisplayNode()
     with modifying(display):
         display.SetColor(color)
@@ -110,7 +109,7 @@ def _style(node: Node, color: tuple[float, float, float], glyph: str, scale: flo
         display.SetGlyphTypeFromString(glyph)
         display.SetGlyphScale(scale)
         display.SetTextScale(2.6)
-        display.SetPointLabelsVisibility(True)
+        display.SetPointLabelsVisibility(labels)
         display.SetPropertiesLabelVisibility(False)
         display.SetOccludedVisibility(True)
         display.SetOccludedOpacity(0.8)

@@ -25,7 +25,7 @@ def unused_color(taken: Collection[Color]) -> Color:
     """The first colour that no nerve has. Golden-ratio steps of hue keep the first dozen far apart."""
     for n in count():
         hue = 0.24 + 0.83 * ((0.1 + 0.618034 * n) % 1)  # all round the circle, except the yellows
-        color = colorsys.hsv_to_rgb(hue % 1, 0.7 - 0.15 * (n // 8 % 3), 0.95 - 0.06 * (n // 24 % 6))
+        color = colorsys.hsv_to_rgb(hue % 1, 0.68 + 0.14 * (n // 8 % 3), 0.88 - 0.06 * (n // 24 % 6))
         if n >= len(taken) or np.abs(np.array(list(taken)) - color).max(axis=1).min() > 0.004:
             break
     return color

@@ -19,7 +19,7 @@ class Click(NamedTuple):
 
 
 class Pointer:
-    """Places points in a scratch list, which is never saved and is removed when placing ends.
+    """Places points in a scratch list, which is never saved and is removed when tracing ends.
 
     So a nerve's own nodes never hold a point that follows the mouse, and exist only from its first click.
     """
@@ -28,14 +28,15 @@ class Pointer:
         self._scene = scene
         self._node: Node = None
         self._taken = 0
-        self._persistence = 0
+        self._persistence: int | None = None  # the user's own choice, while this places
         self._mode = _VIEW
 
     @property
     def placing(self) -> bool:
         """False also after the user ended placing in Slicer's own ways, such as a right click."""
         return (
-            is_alive(self._node)
+            self._persistence is not None
+            and is_alive(self._node)
             and self._interaction.GetCurrentInteractionMode() == self._mode
             and self._selection.GetActivePlaceNodeID() == self._node.GetID()
         )
@@ -44,12 +45,15 @@ class Pointer:
         if self.placing:
             return
         self.stop()
-        self._node = add_node(self._scene, "vtkMRMLMarkupsFiducialNode", "NerveTracker pointer", saved=False)
-        markups.style_clicks(self._node)
-        self._node.GetDisplayNode().SetPointLabelsVisibility(False)
-        self._persistence = self._interaction.GetPlaceModePersistence()
-        self._selection.SetReferenceActivePlaceNodeClassName(self._node.GetClassName())
-        self._selection.SetActivePlaceNodeID(self._node.GetID())
+        if not is_alive(self._node):
+            self._node = add_node(self._scene, "vtkMRMLMarkupsFiducialNode", "NerveTracker pointer", saved=False)
+            markups.style_clicks(self._node)
+            self._node.GetDisplayNode().SetPointLabelsVisibility(False)
+        self._node.RemoveAllControlPoints()
+        self._taken, self._persistence = 0, self._interaction.GetPlaceModePersistence()
+        if self._selection.GetActivePlaceNodeID() != self._node.GetID():
+            self._selection.SetReferenceActivePlaceNodeClassName(self._node.GetClassName())
+            self._selection.SetActivePlaceNodeID(self._node.GetID())
         self._interaction.SetPlaceModePersistence(1)
         self._set_mode(_PLACE)
 
@@ -68,13 +72,18 @@ class Pointer:
         self._set_mode(_VIEW if held else _PLACE)
 
     def stop(self) -> None:
-        if self._node is None:
+        """End placing. The list stays for the next click, since the desktop is slow to make one."""
+        if self._persistence is None:
             return
         if self.placing:
             self._set_mode(_VIEW)
         self._interaction.SetPlaceModePersistence(self._persistence)
+        self._persistence = None
+
+    def remove(self) -> None:
+        self.stop()
         remove_node(self._node)
-        self._node, self._taken = None, 0
+        self._node = None
 
     def take(self) -> list[Click]:
         """The clicks since the last call. They are hidden, not removed, which would upset the placement."""

@@ -1,5 +1,7 @@
 """The tracts that compete with the best one, shown faintly while the user decides."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from .. import curves
@@ -9,7 +11,8 @@ from ..volume import Floats
 from . import tubes
 from .nodes import Node, Scene, add_node, is_alive, remove_node
 
-COLORS = ((1.0, 0.45, 0.85), (0.35, 0.95, 0.95), (0.55, 1.0, 0.45), (1.0, 0.65, 0.35))
+COLORS = ((1.0, 0.5, 0.7), (0.5, 1.0, 0.75), (0.6, 0.7, 1.0), (1.0, 0.72, 0.5))
+"""Paler than any nerve."""
 
 
 class Rivals:
@@ -20,16 +23,21 @@ class Rivals:
         self.nodes: dict[int, Node] = {}
         self.branches: list[Nerve] = []
 
-    def show(self, result: TrackResult | None) -> None:
-        """Show the rivals of a result that is in doubt, and otherwise nothing."""
+    def clear(self) -> None:
+        for _ in self.drawing(None):
+            pass
+
+    def drawing(self, result: TrackResult | None) -> Iterator[None]:
+        """Show the rivals of a result that is in doubt, one at each step, and otherwise nothing."""
         self.branches = branches(result)[: len(COLORS)] if result and result.needs_pick else []
         for rank, color in enumerate(COLORS):
             if rank >= len(self.branches):
                 remove_node(self.nodes.pop(rank, None))
                 continue
+            yield
             if not is_alive(self.nodes.get(rank)):
                 self.nodes[rank] = add_node(self._scene, "vtkMRMLModelNode", f"Rival tract {rank + 1}", saved=False)
-                tubes.style_tube(self.nodes[rank], color, opacity=0.55)
+                tubes.style_tube(self.nodes[rank], color, opacity=0.6)
             tubes.write_tube(self.nodes[rank], self.branches[rank])
 
 

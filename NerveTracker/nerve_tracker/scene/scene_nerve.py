@@ -1,9 +1,9 @@
 """One nerve in a scene: its clicks, tube, centerline, doubts and segment, and the record that ties them together."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, fields
-from functools import partial
+from functools import lru_cache, partial
 
 import slicer
 
@@ -35,6 +35,12 @@ def nerves_in(scene: Scene) -> list["SceneNerve"]:
     return sorted((nerve for nerve in map(SceneNerve, records) if nerve.exists), key=lambda nerve: nerve.number)
 
 
+@lru_cache(maxsize=16)  # the workflow asks at every poll
+def _parse_settings(text: str) -> Settings:
+    stored = json.loads(text)
+    return Settings(**{field.name: stored[field.name] for field in fields(Settings) if field.name in stored})
+
+
 @dataclass(frozen=True)
 class SceneNerve:
     """A view of a nerve's record, a hidden node. All state is in the scene, and all points are in the world."""
@@ -54,7 +60,7 @@ class SceneNerve:
         return nerve
 
     def node(self, role: str) -> Node | None:
-        """One of volume, region, segmentation, clicks, tube, marks, centerline and doubts; None if it is not there."""
+        """One of volume, region, model, segmentation, clicks, tube, marks, centerline and doubts, or None."""
         node = self.record.GetNodeReference(role)
         return node if is_alive(node) else None
 
@@ -98,8 +104,7 @@ class SceneNerve:
 
     @property
     def settings(self) -> Settings:
-        stored = self._get("settings", {})
-        return Settings(**{field.name: stored[field.name] for field in fields(Settings) if field.name in stored})
+        return _parse_settings(self.record.GetParameter("settings") or "{}")
 
     @property
     def needs_pick(self) -> bool:
@@ -134,27 +139,38 @@ class SceneNerve:
         self._set("settings", asdict(settings))
         self.record.SetNodeReferenceID("region", region_node and region_node.GetID())
 
+    def set_model(self, model_node: Node | None) -> None:
+        """Record the trained model that segments the nerve, in place of the tracker."""
+        self.record.SetNodeReferenceID("model", model_node and model_node.GetID())
+
     def show(self, result: TrackResult | None, scan: Scan) -> None:
         """Draw the best tract and its doubts, or nothing. A retouched segment is set aside, never overwritten."""
+        for _ in self.drawing(result, scan):
+            pass
+
+    def drawing(self, result: TrackResult | None, scan: Scan) -> Iterator[None]:
+        """`show`, a node at a time and the tube first. The desktop takes long over each new node."""
         if result is None:
             self._drop_segment(spare_retouched=True)
             for role in ("tube", "marks", "centerline", "doubts"):
                 remove_node(self.node(role))
             return
         nerve = result.nerve
-        self._write_segment(nerve.transformed(partial(from_world, scan.node)).voxels(scan.local), scan)
         self._set("stops", [reason.name for reason in nerve.stop_reasons])
         tubes.write_tube(self._part("tube"), nerve)
-        self.set_look(self.kept, self.color)
-        if tubes.marked(nerve).any():
-            tubes.write_marks(self._part("marks"), nerve)
-        else:
-            remove_node(self.node("marks"))
-        markups.write_centerline(self._part("centerline"), nerve.centerline)
-        if result.doubts:
-            markups.write_doubts(self._part("doubts"), result.doubts)
-        else:
-            remove_node(self.node("doubts"))
+        self._part("tube").GetDisplayNode().SetColor(self.color)
+        for role, wanted, write, content in (
+            ("marks", tubes.marked(nerve).any(), tubes.write_marks, nerve),
+            ("doubts", result.needs_pick, markups.write_doubts, result.doubts),
+            ("centerline", True, markups.write_centerline, nerve.centerline),
+        ):
+            if wanted:
+                yield
+                write(self._part(role), content)  # type: ignore[arg-type]
+            else:
+                remove_node(self.node(role))
+        yield
+        self._write_segment(nerve.transformed(partial(from_world, scan.node)).voxels(scan.local), scan)
 
     def keep(self, name: str = "") -> None:
         """Name the nerve, if a name is given, and turn a draft into a kept nerve with a colour of its own."""
@@ -193,7 +209,7 @@ class SceneNerve:
             if node := self.node(role):
                 node.SetDisplayVisibility(shown)
         if doubts := self.node("doubts"):
-            doubts.GetDisplayNode().SetPointLabelsVisibility(editing)
+            markups.style_doubts(doubts, prominent=editing)
         if clicks := self.node("clicks"):
             clicks.SetLocked(not editing)
         if self._segment and (segmentation := self.node("segmentation")):

@@ -16,7 +16,7 @@ def add_views(scene: Scene, volume_node: Node, points: Floats) -> None:
         view.SetLayoutLabel(name[0])
         view.SetLayoutColor(getattr(view, f"Get{name}Color")())
         view.SetOrientation(orientation)
-        view.SetFieldOfView(3 * _radius(points), 3 * _radius(points), 1)
+        view.SetFieldOfView(2 * _radius(points), 2 * _radius(points), 1)
         _add_singleton(scene, "vtkMRMLSliceCompositeNode", name).SetBackgroundVolumeID(volume_node.GetID())
     view = _add_singleton(scene, "vtkMRMLViewNode", "1")
     view.SetLayoutLabel("1")
@@ -56,8 +56,19 @@ def bring_into_view(scene: Scene, points: Floats) -> None:
         camera_node.ResetClippingRange()
 
 
+def turn_to_part(scene: Scene, line: Floats, rival: Floats) -> None:
+    """Turn each 3D view in which one line hides the other, so that either can be clicked."""
+    gaps, along = curves.nearest(line, rival)
+    apart = curves.unit(rival[gaps.argmax()] - curves.interpolate(along[gaps.argmax()], curves.arc_lengths(line), line))
+    for camera_node in nodes_of(scene, "vtkMRMLCameraNode"):
+        if abs(apart @ camera_node.GetCamera().GetDirectionOfProjection()) > 0.85:
+            camera_node.GetCamera().Azimuth(70)
+            camera_node.ResetClippingRange()
+
+
 def _add_singleton(scene: Scene, class_name: str, layout_name: str) -> Node:
-    node = getattr(slicer, class_name)()
+    node = scene.CreateNodeByClass(class_name)  # unlike the constructor, this applies the orientation presets
+    node.UnRegister(None)
     node.SetLayoutName(layout_name)
     return scene.AddNode(node)
 

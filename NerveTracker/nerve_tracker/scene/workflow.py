@@ -53,6 +53,7 @@ class Workflow:
         self.refused_pick: NerveTrackerError | None = None
         """Why the last pick was taken back."""
         self._search: tuple[Settings, Node | None] = Settings(), None
+        self._model_node: Node | None = None
         self._history = History()
         self._gesture = "", 0.0
         self._clicked = False  # the awaited answer is to a click, not to a drag or a setting
@@ -85,6 +86,13 @@ class Workflow:
         if self.active:
             return self.active.settings, self.active.node("region")
         return self._search[0], self._search[1] if is_alive(self._search[1]) else None
+
+    @property
+    def model_node(self) -> Node | None:
+        """The trained model of the active nerve, or else of the next one. None stands for the tracker."""
+        if self.active:
+            return self.active.node("model")
+        return self._model_node if is_alive(self._model_node) else None
 
     @property
     def can_undo(self) -> bool:
@@ -125,9 +133,10 @@ class Workflow:
         corners = scan.volume.to_ras((np.indices((2, 2, 2)).reshape(3, -1).T * scan.volume.array.shape) - 0.5)
         markups.write_box(region_node, self.result.nerve.centerline if self.result else scan.to_world(corners))
 
-    def start(self) -> None:
-        """Take the next clicks in the views as a new nerve."""
-        self.finish()
+    def start(self, model_node: Node | None = None) -> None:
+        """Take the next clicks in the views as a new nerve: as its seeds or, for a trained model, as its ends."""
+        self._release()
+        self._model_node = model_node
         self.tracker.scan(self.volume_node)  # refuses a scan that cannot be tracked before any click is spent
         self.pointer.start()
 
@@ -137,6 +146,7 @@ class Workflow:
         if self.editing is None:
             nerve = SceneNerve.create(self.tracker.scan(self.volume_node).node)
             nerve.set_search(*self.search)
+            nerve.set_model(self.model_node)
             self._remember(nerve)
             nerve.set_clicks(points)
             self.editing = Editing(nerve, self.tracker, self.rivals)
@@ -174,7 +184,7 @@ class Workflow:
             raise editing.error or InputError("Click twice on a nerve before keeping it.")
         self._remember(editing.nerve)
         editing.nerve.keep(name)
-        self.start()
+        self.start(self.model_node)
         return editing.nerve
 
     def edit(self, nerve: SceneNerve) -> None:
@@ -185,7 +195,7 @@ class Workflow:
         if not (nerve.node("volume") and nerve.node("clicks")):
             raise InputError(f"The scan or the clicks of {nerve.name} were deleted. Trace it again to change it.")
         self.finish()
-        self.volume_node = nerve.node("volume")
+        self.volume_node, self._model_node = nerve.node("volume"), nerve.node("model")
         self.editing = Editing(nerve, self.tracker, self.rivals)
 
     def resume(self) -> None:
@@ -196,19 +206,8 @@ class Workflow:
 
     def finish(self) -> None:
         """Stop placing and editing. A nerve that is shown stays; clicks that led to none go."""
-        self.pointer.stop()
-        self.rivals.show(None)
-        editing, self.editing, self.refused_pick, self._clicked = self.editing, None, None, False
-        if editing is None or not is_alive(editing.nerve.record):
-            return
-        nerve, good = editing.nerve, editing.last_good
-        if good and good.fits and nerve.node("clicks") and not editing.settled and (nerve.kept or editing.result):
-            replace(good, name=nerve.name, color=nerve.color, kept=nerve.kept).restore(editing.scan)
-        if nerve.node("tube"):
-            nerve.keep()
-            nerve.set_visible(nerve.visible)
-        else:
-            nerve.remove()
+        self._release()
+        self.pointer.remove()
 
     def rename(self, nerve: SceneNerve, name: str) -> None:
         self._remember(nerve)
@@ -234,7 +233,7 @@ class Workflow:
         snapshot, active = self._history.pop()
         if self.active == snapshot.nerve:
             self.editing = None
-        self.finish()
+        self._release()
         self._gesture = "", 0.0
         snapshot.restore(self.tracker.scan(snapshot.volume_node))
         if active and active.exists and active.node("volume") and active.node("clicks"):
@@ -262,7 +261,7 @@ class Workflow:
             tubes = [self.result.nerve, *self.rivals.branches] if in_3d and self.result else []
             self.click(onto_axis(point, tubes))
         if not placing:
-            self.pointer.stop()
+            (self.pointer.stop if self.editing else self.pointer.remove)()
         if self.editing:
             try:
                 self._follow(self.editing, wait)
@@ -289,15 +288,31 @@ class Workflow:
         if not editing.update(wait):
             return
         clicked, self._clicked, error = self._clicked, False, editing.error
-        if editing.result and not had_nerve:
-            tracts = [editing.result.nerve, *self.rivals.branches]
-            views.bring_into_view(self.scene, np.concatenate([tract.centerline for tract in tracts]))
         if clicked and had_nerve and error and not isinstance(error, WorkerError):
             self.undo()  # a stray pick must not cost the nerve, nor the rivals to choose from
             self.refused_pick = error
             self.poll()
         if clicked and self.step is Step.PICK:
             self.pointer.start()
+            if self.result and self.rivals.branches:
+                views.turn_to_part(self.scene, self.result.nerve.centerline, self.rivals.branches[0].centerline)
+
+    def _release(self) -> None:
+        self.pointer.stop()
+        if self.editing:
+            self.editing.complete_drawing()
+        self.rivals.clear()
+        editing, self.editing, self.refused_pick, self._clicked = self.editing, None, None, False
+        if editing is None or not is_alive(editing.nerve.record):
+            return
+        nerve, good = editing.nerve, editing.last_good
+        if good and good.fits and nerve.node("clicks") and not editing.settled and (nerve.kept or editing.result):
+            replace(good, name=nerve.name, color=nerve.color, kept=nerve.kept).restore(editing.scan)
+        if nerve.node("tube"):
+            nerve.keep()
+            nerve.set_visible(nerve.visible)
+        else:
+            nerve.remove()
 
     def _require_editing(self) -> Editing:
         if self.editing is None:
@@ -315,6 +330,8 @@ class Workflow:
         if not nerve.node("volume"):
             return False
         if not gesture or gesture != last or self._gesture[1] - then > _GESTURE_SECONDS:
+            if self.editing:
+                self.editing.complete_drawing()
             snapshot = Snapshot.of(nerve, self.tracker.scan(nerve.node("volume")), with_retouching=with_retouching)
             if self.editing and nerve == self.active:
                 snapshot = replace(snapshot, clicks=self.editing.clicks)
