@@ -1,6 +1,7 @@
 """The 3D Slicer module. Its panel is in NerveTrackerLib, and its methods and rules are in nerve_tracker."""
 
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import slicer
@@ -14,9 +15,13 @@ from slicer.ScriptedLoadableModule import (
 )
 from slicer.util import VTKObservationMixin
 
-from nerve_tracker import Settings
+from nerve_tracker import Model, Settings, Trial
 from nerve_tracker.scene import SceneNerve, Tracker, TrackOutput, Workflow
+from nerve_tracker.scene.labelled import Labelled
+from nerve_tracker.scene.merging import merge
+from nerve_tracker.scene.training import Training
 from nerve_tracker.worker import MissingPackageError
+from NerveTrackerLib.canals import load_canals
 from NerveTrackerLib.engine import Engine
 from NerveTrackerLib.sample import load_sample, register_sample
 
@@ -37,7 +42,8 @@ class NerveTracker(ScriptedLoadableModule):
             "<p>This is research software, not a medical device.</p>"
         )
         parent.acknowledgementText = _(
-            "The tracker follows Adrian Dalca's thesis on segmenting nerve bundles (MIT, 2012)."
+            "The tracker follows Adrian Dalca's thesis on segmenting nerve bundles (MIT, 2012). "
+            "Trained models follow Noble and Dawant (2011)."
         )
         if not slicer.app.commandOptions().noMainWindow:
             slicer.app.connect("startupCompleted()", register_sample)
@@ -50,11 +56,13 @@ class NerveTrackerWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
 
     def setup(self) -> None:
         """Never prompts and starts nothing, since `getModuleLogic` calls it too."""
+        from NerveTrackerLib.model_panel import ModelPanel
         from NerveTrackerLib.panel import Panel  # its parameters need node classes that load after this file
 
         super().setup()
         self.logic = NerveTrackerLogic()
         self.panel = Panel(self.logic.workflow, self.logic.engine, self.logic.getParameterNode)
+        self.modelPanel = ModelPanel(self.panel, self.logic.training)
         self.layout.addWidget(self.panel.widget)
         scene = slicer.mrmlScene
         self.addObserver(scene, scene.StartCloseEvent, self.onSceneClosing)
@@ -65,17 +73,21 @@ class NerveTrackerWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
 
     def enter(self) -> None:
         self.panel.enter()
+        self.modelPanel.enter()
 
     def exit(self) -> None:
         self.panel.exit()
+        self.modelPanel.exit()
 
     def cleanup(self) -> None:
         self.removeObservers()
         self.panel.cleanup()
+        self.modelPanel.cleanup()
         self.logic.engine.stop()
 
     def onSceneClosing(self, *event: Any) -> None:
         self.panel.detach()
+        self.modelPanel.detach()
         self.logic.workflow.set_volume(None)
 
     def onSceneReplaced(self, *event: Any) -> None:
@@ -97,6 +109,7 @@ class NerveTrackerLogic(ScriptedLoadableModuleLogic):
         self.engine = Engine()
         self.workflow = Workflow(slicer.mrmlScene, Tracker(self.engine.worker))
         """Each step that the panel offers."""
+        self.training = Training(slicer.mrmlScene, self.engine.worker)
 
     def track(
         self,
@@ -108,11 +121,29 @@ class NerveTrackerLogic(ScriptedLoadableModuleLogic):
         regionNode: Any = None,
     ) -> TrackOutput:
         """Segment the nerve through two seeds and any picks, and add it to the scene."""
-        if not self.engine.installed:
-            raise MissingPackageError(
-                'numba is not installed. Call slicer.util.getModuleLogic("NerveTracker").installDependencies() once.'
-            )
-        return self.workflow.tracker.track(volumeNode, seedsNode, picksNode, name, settings, regionNode)
+        self._requireNumba()
+        with slicer.util.RenderBlocker():
+            return self.workflow.tracker.track(volumeNode, seedsNode, picksNode, name, settings, regionNode)
+
+    def train(self, exemplars: Iterable[tuple] | None = None, localities: int | None = None) -> Model:
+        """Learn from (volumeNode, segmentationNode, segmentId) triples, or from the panel's list."""
+        self._requireNumba()
+        return self.training.train(exemplars, localities)
+
+    def validate(self, exemplars: Iterable[tuple] | None = None, localities: int | None = None) -> list[Trial]:
+        """Train, then segment each exemplar with a model of the others, and score that."""
+        self._requireNumba()
+        return self.training.validate(exemplars, localities)
+
+    def segment(self, volumeNode: Any, endsNode: Any, model: Model | None = None, name: str = "") -> TrackOutput:
+        """Segment a model's structure between two points, and add it to the scene. By default, the panel's model."""
+        self._requireNumba()
+        with slicer.util.RenderBlocker():
+            return self.workflow.tracker.track(volumeNode, endsNode, name=name, model=self.training.required(model))
+
+    def merge(self, nerves: Iterable[SceneNerve], name: str = "") -> Labelled:
+        """Add a segmentation that holds the nerves as one segment."""
+        return merge(list(nerves), name)
 
     def nerves(self) -> list[SceneNerve]:
         """Every nerve in the scene, oldest first."""
@@ -129,6 +160,16 @@ class NerveTrackerLogic(ScriptedLoadableModuleLogic):
     def loadSample(self) -> Any:
         """Add the simulated lumbar scan to the scene, and return its volume node."""
         return load_sample()
+
+    def loadCanals(self) -> tuple[Any, Any]:
+        """List seven simulated canals as exemplars. Returns the volume node of a new one, and a node with its ends."""
+        return load_canals()
+
+    def _requireNumba(self) -> None:
+        if not self.engine.installed:
+            raise MissingPackageError(
+                'numba is not installed. Call slicer.util.getModuleLogic("NerveTracker").installDependencies() once.'
+            )
 
 
 class NerveTrackerTest(ScriptedLoadableModuleTest):

@@ -91,7 +91,8 @@ class Panel:
             return
         self._ticking = True
         try:
-            self._poll()
+            with slicer.util.RenderBlocker():  # a view that has waited long renders at every change of a node
+                self._poll()
         except NerveTrackerError as error:
             self._problem = error
         finally:
@@ -171,7 +172,7 @@ class Panel:
     def _toggle_placing(self) -> None:
         if self.workflow.step in (Step.FIRST_CLICK, Step.SECOND_CLICK) and self.workflow.pointer.placing:
             self.workflow.finish()
-        elif self._may_track():
+        elif self.may_track():
             self.workflow.start()
             show_in_slices(self.workflow.volume_node)
 
@@ -179,7 +180,7 @@ class Panel:
         pointer = self.workflow.pointer
         (pointer.stop if pointer.placing else pointer.start)()
 
-    def _may_track(self) -> bool:
+    def may_track(self) -> bool:
         question = _("Download numba now? NerveTracker needs it, once: about 110 MB.")
         if (
             not self.engine.installed
@@ -193,7 +194,8 @@ class Panel:
     def _keep(self) -> None:
         side = self.ui.sideCombo.currentText if self.ui.sideCombo.currentIndex > 0 else ""
         level = self.ui.levelCombo.currentText.strip() or (self.workflow.active.name if self.workflow.active else "")
-        self.workflow.keep(f"{level} {side}")
+        with slicer.util.RenderBlocker():
+            self.workflow.keep(f"{level} {side}")
         self._show_name("")  # a name left standing would soon be given to the wrong root
 
     def _show_name(self, name: str) -> None:
