@@ -79,6 +79,12 @@ def test_a_pick_bridges_a_long_gap_which_is_marked_and_not_filled_in():
     assert not nerve.mask(volume)[58:86].any()
 
 
+def test_a_tube_wider_than_the_limit_is_held_to_it_and_doubted():
+    result = nt.track(rods((10, 0, 80)), SEEDS, settings=nt.Settings(max_diameter_mm=2.6))
+    assert result.nerve.radii.max() < 1.32
+    assert result.needs_pick
+
+
 def test_a_pick_at_a_lost_end_confirms_it():
     assert not nt.track(rods((10, 0, 40)), SEEDS, picks=[[10, 10, 38]]).needs_pick
 

@@ -15,7 +15,7 @@ _LEAST_ROUNDS, _MOST_ROUNDS, _STEPS_IN_ROUND = 2, 5, 3
 _SETTLED_VOXELS = 0.2
 
 
-def fit_wall(rough: Nerve, tiler: Tiler) -> Nerve:
+def fit_wall(rough: Nerve, tiler: Tiler, widest_mm: float = np.inf) -> Nerve:
     """The nerve's real wall, given a tube that is within a voxel or two of it. Its confidence is left at 1."""
     tube, appearance = Tube.from_wall(rough.wall), Appearance()
     if len(tube.axis) < 3:
@@ -25,7 +25,7 @@ def fit_wall(rough: Nerve, tiler: Tiler) -> Nerve:
         tile = tiler.covering(tube.axis, 1.2 * tube.reach.max() + 2 * tiler.volume.spacing.max(), 2.0)
         band = voxels_near_wall(tube, tile)
         for _ in range(_STEPS_IN_ROUND):
-            before, tube = tube, improved(tube, *appearance.pull(tube, band))
+            before, tube = tube, improved(tube, *appearance.pull(tube, band), widest_mm)
         moving = np.abs(smooth(tube.shape[:, 0] - before.shape[:, 0], 2.0)).max() > settled_mm
         tube = Tube.from_wall(tube.wall)
         if len(tube.axis) < 3 or (done >= _LEAST_ROUNDS and not moving):

@@ -6,18 +6,18 @@ from scipy import linalg
 from ..volume import Floats
 from .tube import BASIS, ORDERS, STEP_MM, THINNEST_MM, Tube, smooth
 
-_TRUST = 0.3  # errors of neighbouring voxels go together, so each counts for less than one
+_TRUST = 0.25  # errors of neighbouring voxels go together, so each counts for less than one
 _DAMPING = 0.5
 _OVERSHOOT = 1.5  # the levels on both sides absorb part of any error in the wall, so plain steps fall short
 # What is expected before the scan shows more. The first two are shares of the radius, the others per mm.
-_OVAL, _LUMPS, _SIDESTEP, _SWELLING = 0.03, 0.01, 0.015, 0.02
+_OVAL, _LUMPS, _SIDESTEP, _SWELLING = 0.03, 0.01, 0.015, 0.008
 
 _COUNT = len(ORDERS)
 _ROWS, _COLUMNS = np.tril_indices(_COUNT)
 _PRODUCTS = (BASIS[_ROWS] * BASIS[_COLUMNS]).T
 
 
-def improved(tube: Tube, pull: Floats, information: Floats) -> Tube:
+def improved(tube: Tube, pull: Floats, information: Floats, widest_mm: float) -> Tube:
     """One Gauss-Newton step for all sections at once. Where the scan has no information, the shape stays smooth."""
     shape = tube.shape
     bends = np.diff(shape, 2, axis=0) / STEP_MM**2
@@ -37,7 +37,7 @@ def improved(tube: Tube, pull: Floats, information: Floats) -> Tube:
     step = step.reshape(shape.shape) * _OVERSHOOT
     farthest = smooth(np.abs(step @ BASIS).max(axis=1), 1.5)
     shape = shape + step / np.maximum(farthest / (0.25 + 0.1 * shape[:, 0]), 1)[:, None]
-    shape[:, 0] = np.maximum(shape[:, 0], THINNEST_MM)
+    shape[:, 0] = shape[:, 0].clip(THINNEST_MM, widest_mm / 2)
     return Tube(tube.axis, tube.frames, shape)
 
 

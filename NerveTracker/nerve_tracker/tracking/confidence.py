@@ -26,10 +26,11 @@ def evidence_along(search: Search, nerve: Nerve, path: Tips) -> Floats:
     return np.asarray(ndimage.gaussian_filter1d(search.weigh(probes), 1.5, mode="nearest"))
 
 
-def confidence_from(evidence: Floats, radii: Floats, voxel_mm: float) -> Floats:
+def confidence_from(search: Search, evidence: Floats, radii: Floats) -> Floats:
     """From 0 to 1. A dip between two clear stretches counts as weak too: that is how a jump to a neighbour looks."""
     padded = np.pad(evidence, _FLANK_POINTS, mode="edge")
     highest = np.lib.stride_tricks.sliding_window_view(padded, _FLANK_POINTS + 1).max(axis=1)
     flanks = np.minimum(highest[:-_FLANK_POINTS], highest[_FLANK_POINTS:]).clip(min=0)
     confidence = special.expit((evidence - 0.35 * flanks + 0.05) / 0.04).clip(min=0.01)
-    return np.where(radii < _THINNEST_SEEN_VOXELS * voxel_mm, 0.0, confidence)
+    confidence[2 * radii > 0.99 * search.settings.max_diameter_mm] *= 0.3  # the limit, not the scan, put the wall there
+    return np.where(radii < _THINNEST_SEEN_VOXELS * search.volume.spacing.min(), 0.0, confidence)

@@ -24,7 +24,7 @@ class Settings:
     min_diameter_mm: float = _between(0.5, 40, 1.5)
     """The least width of the nerve at the seeds."""
     max_diameter_mm: float = _between(0.5, 40, 15.0)
-    """The greatest width that the tracker follows."""
+    """The greatest equal-area diameter. A stretch that reaches it is marked as weak."""
     max_length_mm: float = _between(5, 1000, 400.0)
     """How far the nerve is followed beyond the clicks, each way."""
     max_gap_mm: float = _between(0, 30, 14.0)

@@ -29,9 +29,9 @@ def tract(search: Search, back: Tips, onward: Tips, clicks: Floats, *, fitted: b
     path = np.concatenate([turned(_looking_ahead(back)[:0:-1]), _looking_ahead(onward)])
     nerve = rough_tube(path)
     if fitted:
-        nerve = fit_wall(nerve, search.tiler)
+        nerve = fit_wall(nerve, search.tiler, search.settings.max_diameter_mm)
     evidence = evidence_along(search, nerve, path)
-    nerve = replace(nerve, confidence=confidence_from(evidence, nerve.radii, search.volume.spacing.min()))
+    nerve = replace(nerve, confidence=confidence_from(search, evidence, nerve.radii))
 
     clicked = nearest_points(nerve, clicks)
     points, shown = np.arange(len(evidence)), np.where(nerve.seen, evidence, _UNSEEN_EVIDENCE)
