@@ -17,6 +17,11 @@ def prompt(workflow: Workflow, engine: Engine) -> str:
     step, placing = workflow.step, workflow.pointer.placing
     if step is Step.START and not engine.installed:
         return _("Press Install numba, below.") if engine.state is EngineState.MISSING else _("Wait for the download.")
+    if workflow.model_node and placing and step in (Step.FIRST_CLICK, Step.SECOND_CLICK):
+        first = step is Step.FIRST_CLICK
+        return _("Click on one end of the model's structure.") if first else _("Click on its other end.")
+    if workflow.model_node and step is Step.WAIT:
+        return _("Segmenting…")
     if step is Step.PICK and workflow.rivals.branches and placing:
         return _("Which way does it go? Click on the correct tract, in a slice or in 3D.")
     if step is Step.PICK and placing:
@@ -45,7 +50,7 @@ def places(result: TrackResult) -> list[tuple[Floats, str]]:
         StopReason.REGION_EDGE: _("reaches the edge of the region"),
         StopReason.LOST: _("the scan shows no nerve beyond"),
         StopReason.MAX_LENGTH: _("reaches the length limit"),
-        StopReason.CHOSEN: _("trimmed"),
+        StopReason.CHOSEN: _("ends where you chose"),
     }
     kinds = {
         DoubtKind.RIVAL: _("a rival tract parts here"),
@@ -84,6 +89,7 @@ def length(mm: float) -> str:
 def note(nerve: SceneNerve, active: bool) -> str:
     """The last column of the list."""
     notes = [_("editing") if nerve.kept else _("not kept yet")] if active else []
+    notes += [_("edited")] if nerve.followed else []
     return ", ".join([*notes, _("in doubt")] if nerve.needs_pick else notes)
 
 

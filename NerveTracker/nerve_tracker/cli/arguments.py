@@ -24,6 +24,7 @@ def parser() -> ArgumentParser:
     commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     demo = commands.add_parser("demo", help="track a root in the simulated sample scan")
+    demo.add_argument("--canals", action="store_true", help="write simulated canals to try train and segment on")
     _add_output(demo, required=False, about="where to write (default: a new folder here)")
 
     track = commands.add_parser("track", help="segment one nerve from two clicks")
@@ -40,6 +41,23 @@ def parser() -> ArgumentParser:
     batch.add_argument("--jobs", type=int, default=0, metavar="N", help="scans at a time (default: one for each core)")
     _add_output(batch, required=True, about="where to write, or to resume")
     _add_tracking(batch)
+
+    train = commands.add_parser("train", help="learn a structure from labelled scans")
+    _add_exemplars(train)
+    train.add_argument("--out", type=Path, metavar="FILE", required=True, help="the model file to write")
+    train.add_argument("--overwrite", action="store_true", help="replace that file")
+
+    segment = commands.add_parser("segment", help="segment a trained structure from a click on each end")
+    segment.add_argument("image", type=Path, metavar="IMAGE", help="the scan, as for track")
+    segment.add_argument("--model", type=Path, metavar="FILE", required=True, help="what train wrote")
+    segment.add_argument("--seeds", type=Path, metavar="FILE", required=True, help="markups: a point on each end")
+    segment.add_argument("--name", default="", help="the name of the structure")
+    segment.add_argument("--identify", action="store_true", help="put the scan's path in the report and its tables")
+    _add_output(segment, required=True, about="where to write")
+
+    validate = commands.add_parser("validate", help="score each labelled scan with a model of the others")
+    _add_exemplars(validate)
+    _add_output(validate, required=True, about="where to write the table and the plot")
 
     compare = commands.add_parser("compare", help="score a segmentation against a reference")
     compare.add_argument("segmentation", type=Path, metavar="SEGMENTATION", help="a .seg.nrrd file or a label map")
@@ -67,6 +85,11 @@ def _add_tracking(command: ArgumentParser) -> None:
                 metavar="N",
                 help=f"{_SETTINGS[field.name]} (default: %(default)g)",
             )
+
+
+def _add_exemplars(command: ArgumentParser) -> None:
+    command.add_argument("table", type=Path, metavar="TABLE", help="CSV with the columns scan and mask")
+    command.add_argument("--localities", type=int, metavar="N", help="stretches to cut it into (default: automatic)")
 
 
 def _add_output(command: ArgumentParser, required: bool, about: str) -> None:

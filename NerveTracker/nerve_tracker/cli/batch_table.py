@@ -20,9 +20,12 @@ _HEADINGS = {
     "reference": ("reference",),
     "segment": ("segment", "referencesegment"),
     "case": ("case",),
+    "mask": ("mask", "masks", "label", "labels", "labelmap", "segmentation"),
+    "start": ("start",),
 }
 _COLUMN_OF = {heading: column for column, headings in _HEADINGS.items() for heading in headings}
 _FILES = ("scan", "seeds", "picks", "region", "reference")
+_TEXTS = ("case", "name", "segment")
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,12 @@ class Case:
     fault: str = ""
 
 
-def read_table(path: Path) -> list[Case]:
-    """A table that cannot be understood raises an error. A row that cannot gets a `fault`."""
-    (top, columns), records = _records(path)
+def read_table(path: Path, file_columns: tuple[str, ...] = _FILES) -> list[Case]:
+    """A table that cannot be understood raises an error. A row that cannot gets a `fault`.
+
+    The first two of `file_columns` are required.
+    """
+    (top, columns), records = _records(path, file_columns)
     known = [column for column in columns if column]
     if twice := [column for column in known if known.count(column) > 1]:
         raise InputError(f'{path} has two columns for "{twice[0]}". Remove or rename one.')
@@ -48,20 +54,20 @@ def read_table(path: Path) -> list[Case]:
         cells = [cell.strip() for cell in record]
         values = {column: cell for column, cell in zip(columns, cells, strict=False) if column and cell}
         comment = sum(map(bool, cells)) == 1 and cells[0].startswith("#")
-        if not any(cells) or comment or _is_header(_columns(cells)):
+        if not any(cells) or comment or _is_header(_columns(cells, file_columns), file_columns):
             continue
-        files = {key: (path.parent / _path(values[key])).resolve() for key in _FILES if key in values}
-        fault = "".join(f"The row has no {column} file. " for column in ("scan", "seeds") if column not in files)
+        files = {key: (path.parent / _path(values[key])).resolve() for key in file_columns if key in values}
+        fault = "".join(f"The row has no {column} file. " for column in file_columns[:2] if column not in files)
         if any(cells[len(columns) :]):
             fault = "The row has more cells than the header. Put quotes around a cell that holds the separator."
-        label, name, segment = (" ".join(values.get(column, "").split()) for column in ("case", "name", "segment"))
+        label, name, segment = (" ".join(values.get(column, "").split()) for column in _TEXTS)
         cases.append(Case(number, label, name, segment, files, fault.strip()))
     if not cases:
         raise InputError(f"{path} has no rows below its header. Add one for each nerve.")
     return cases
 
 
-def _records(path: Path) -> tuple[tuple[int, list[str | None]], list[list[str]]]:
+def _records(path: Path, files: tuple[str, ...]) -> tuple[tuple[int, list[str | None]], list[list[str]]]:
     """The header's place and columns, and all records, under the separator that makes a header of some row."""
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path} is over {MOST_BYTES // 10**6} MB. Split the table.")
@@ -74,26 +80,27 @@ def _records(path: Path) -> tuple[tuple[int, list[str | None]], list[list[str]]]
             records = list(reader)
         except csv.Error as error:
             raise InputError(f"Cannot read line {reader.line_num} of {path}. Is a quote left open?") from error
-        for top, columns in enumerate(map(_columns, records)):
-            if _is_header(columns):
-                if any(len(cell.strip().splitlines()) > 1 and separator in cell for cell in _used(records[top:])):
+        for top, columns in enumerate(_columns(record, files) for record in records):
+            if _is_header(columns, files):
+                used = _used(columns, records[top + 1 :])
+                if any(len(cell.strip().splitlines()) > 1 and separator in cell for cell in used):
                     raise InputError(f"A cell of {path} runs over several rows. Close its quote.")
                 return (top, columns), records
-    raise InputError(f'{path} has no header with the columns "scan" and "seeds". Add one, as: scan,seeds,name')
+    raise InputError(f'{path} has no header with the columns "scan" and "{files[1]}". Add one, as: scan,{files[1]}')
 
 
-def _used(records: list[list[str]]) -> list[str]:
-    """The cells of known columns, below the header that comes first."""
-    columns = _columns(records[0])
-    return [cell for record in records[1:] for column, cell in zip(columns, record, strict=False) if column]
+def _used(columns: list[str | None], records: list[list[str]]) -> list[str]:
+    """The cells of known columns."""
+    return [cell for record in records for column, cell in zip(columns, record, strict=False) if column]
 
 
-def _columns(cells: list[str]) -> list[str | None]:
-    return [_COLUMN_OF.get(re.sub(r"[\W_]|(file|path)\W*$", "", cell.casefold())) for cell in cells]
+def _columns(cells: list[str], files: tuple[str, ...]) -> list[str | None]:
+    columns = [_COLUMN_OF.get(re.sub(r"[\W_]|(file|path)\W*$", "", cell.casefold())) for cell in cells]
+    return [column if column in files or column in _TEXTS else None for column in columns]
 
 
-def _is_header(columns: list[str | None]) -> bool:
-    return "scan" in columns and "seeds" in columns
+def _is_header(columns: list[str | None], files: tuple[str, ...]) -> bool:
+    return files[0] in columns and files[1] in columns
 
 
 def _path(cell: str) -> str:

@@ -13,6 +13,10 @@ _SCAN, _SEEDS, _REFERENCE = "sample.nrrd", "seeds.mrk.json", "reference.nrrd"
 def run(options: Namespace) -> None:
     fresh = (Path("nerve-tracker-demo" + (f"-{n}" if n > 1 else "")) for n in count(1))
     path = options.out or next(path for path in fresh if not path.exists())
+    if options.canals:
+        from .canals import write_canals
+
+        return write_canals(path, options.overwrite)
     folder = OutputFolder(path, (*RESULT_FILES, _SCAN, _SEEDS, _REFERENCE), options.overwrite)
     with warming_worker() as (worker, warm_up):
         from ..phantoms import lumbar_scan

@@ -10,6 +10,7 @@ from ..measures import Mark, Measures, measure
 from ..report import Entry, write_report
 from ..scene import TrackOutput, files, views
 from ..scene.scan import Scan
+from ..tracking import Settings
 from .preview import save_preview
 
 
@@ -27,7 +28,7 @@ def write(output: TrackOutput, folder: Path, identifiers: dict[str, str] | None 
     save_preview(folder / "preview.png", scan, output.result, output.sceneNerve)
     (folder / "summary.json").write_text(json.dumps(summary(output), indent=2) + "\n", "utf-8")
     nerve, doubts = output.sceneNerve, output.result.doubts
-    entry = Entry(nerve.name, _measures(output), scan.volume, doubts, nerve.settings, to_scan=scan.from_world)
+    entry = Entry(nerve.name, _measures(output), scan.volume, doubts, _settings(output), to_scan=scan.from_world)
     write_report([entry], folder, identifiers)
 
 
@@ -55,7 +56,7 @@ def summary(output: TrackOutput) -> dict[str, Any]:
             }
             for doubt in result.doubts
         ],
-        "settings": asdict(output.sceneNerve.settings),
+        "settings": (settings := _settings(output)) and asdict(settings),
     }
 
 
@@ -73,6 +74,11 @@ def describe(output: TrackOutput, folder: Path) -> str:
         lines.append("IN DOUBT. Check it, and give a point on the nerve beyond the doubt with --picks.")
         lines += ["  At {along_mm:.0f} mm, RAS {ras}: {reason}.".format(**doubt) for doubt in facts["doubts"]]
     return "\n".join([*lines, f"Results are in {folder}. Open scene.mrb in 3D Slicer, or read report.html."])
+
+
+def _settings(output: TrackOutput) -> Settings | None:
+    """A trained model uses none."""
+    return None if output.sceneNerve.node("model") else output.sceneNerve.settings
 
 
 def _measures(output: TrackOutput) -> Measures:

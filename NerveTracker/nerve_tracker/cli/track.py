@@ -48,10 +48,10 @@ def run(options: Namespace) -> None:
 
 
 @contextmanager
-def warming_worker() -> Iterator[tuple[Worker, Job]]:
+def warming_worker(warm_up: str = "nerve_tracker.tracking:warm_up") -> Iterator[tuple[Worker, Job]]:
     """A worker that loads the kernels on another core while this process imports MRML, which takes as long."""
     with Worker() as worker:
-        yield worker, worker.submit("nerve_tracker.tracking:warm_up")
+        yield worker, worker.submit(warm_up)
 
 
 def wait_for(warm_up: Job) -> None:

@@ -46,6 +46,8 @@ def trace(exemplar: Exemplar, name: str) -> Trace:
         if gaps.min() > course.length / 2:
             raise InputError(f"The start of {name} is not one point near an end of its mask. Is it LPS, not RAS?")
         course = course.reversed() if gaps.argmin() else course
+    elif max(course.line[-1] - course.line[0], key=abs) > 0:
+        course = course.reversed()  # so that which end is first does not hang on the order of the voxels
     return Trace(name, volume, voxels, course, exemplar.start is not None)
 
 

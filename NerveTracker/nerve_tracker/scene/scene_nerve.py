@@ -8,7 +8,8 @@ from functools import lru_cache, partial
 import slicer
 
 from ..errors import InputError
-from ..nerve import StopReason
+from ..measures import EditedNerve
+from ..nerve import Nerve, StopReason
 from ..tracking import Settings, TrackResult
 from ..volume import Floats
 from . import markups, segments, tubes
@@ -20,6 +21,7 @@ FORMAT = 1
 """Stored with every nerve. docs/architecture.md describes it."""
 
 _FORMAT_ATTRIBUTE = "NerveTracker.Format"
+_ROLE_ATTRIBUTE = "NerveTracker.Role"
 _PARTS: dict[str, tuple[str, Callable[[Node], None]]] = {
     "clicks": ("vtkMRMLMarkupsFiducialNode", markups.style_clicks),
     "tube": ("vtkMRMLModelNode", tubes.style_tube),
@@ -63,6 +65,20 @@ class SceneNerve:
         """One of volume, region, model, segmentation, clicks, tube, marks, centerline and doubts, or None."""
         node = self.record.GetNodeReference(role)
         return node if is_alive(node) else None
+
+    def extra(self, role: str) -> Node | None:
+        """A node that `add_extra` filed, or None."""
+        return next((node for node in self._extras if node.GetAttribute(_ROLE_ATTRIBUTE) == role), None)
+
+    def add_extra(self, role: str, node: Node) -> Node:
+        """File any node in the nerve's folder. It is renamed and removed with the nerve."""
+        node.SetName(f"{self.name} {role}")
+        node.SetAttribute(_ROLE_ATTRIBUTE, role)
+        if not is_alive(node):
+            self.record.GetScene().AddNode(node)
+        self._hierarchy.CreateItem(self._folder() or self._hierarchy.GetSceneItemID(), node)
+        self.record.AddNodeReferenceID("extra", node.GetID())
+        return node
 
     @property
     def exists(self) -> bool:
@@ -112,11 +128,26 @@ class SceneNerve:
 
     @property
     def result(self) -> TrackResult | None:
-        """The nerve as it is shown, with its doubts. Rival tracts are not stored."""
+        """The nerve as it was tracked, with its doubts. Rival tracts are not stored."""
         self.require_known_format()
         first, last = (StopReason[name] for name in self._get("stops", ["CHOSEN", "CHOSEN"]))
-        nerve = tubes.read_tube(self.node("tube"), (first, last))
+        nerve = tubes.read_tube(self.node("tube") and (self.extra("tracked") or self.node("tube")), (first, last))
         return TrackResult((nerve,), markups.read_doubts(self.node("doubts"))) if nerve else None
+
+    @property
+    def shape(self) -> Nerve | None:
+        """What the tube shows: the tracked nerve, or the one that follows the retouched segment."""
+        result = self.result
+        if result is None or not self.followed:
+            return result.nerve if result else None
+        first, last = (StopReason[name] for name in self._get("followed_stops", []))
+        nerve = tubes.read_tube(self.node("tube"), (first, last))
+        return nerve and EditedNerve.of(nerve)
+
+    @property
+    def followed(self) -> str:
+        """The fingerprint of the retouched voxels whose shape the tube has, if it has."""
+        return str(self.record.GetParameter("followed"))
 
     @property
     def retouched(self) -> bool:
@@ -150,6 +181,8 @@ class SceneNerve:
 
     def drawing(self, result: TrackResult | None, scan: Scan) -> Iterator[None]:
         """`show`, a node at a time and the tube first. The desktop takes long over each new node."""
+        remove_node(self.extra("tracked"))
+        self.record.SetParameter("followed", "")
         if result is None:
             self._drop_segment(spare_retouched=True)
             for role in ("tube", "marks", "centerline", "doubts"):
@@ -171,6 +204,18 @@ class SceneNerve:
                 remove_node(self.node(role))
         yield
         self._write_segment(nerve.transformed(partial(from_world, scan.node)).voxels(scan.local), scan)
+
+    def reshape(self, nerve: Nerve, followed: str = "") -> None:
+        """Redraw all but the segment: in the shape of the retouched voxels with that fingerprint, or as tracked."""
+        self.record.SetParameter("followed", followed)
+        self._set("followed_stops", [reason.name for reason in nerve.stop_reasons])
+        tubes.write_tube(self._part("tube"), nerve)
+        markups.write_centerline(self._part("centerline"), nerve.centerline)
+        if tubes.marked(nerve).any():
+            tubes.write_marks(self._part("marks"), nerve)
+            self._part("marks").SetDisplayVisibility(self.visible)
+        else:
+            remove_node(self.node("marks"))
 
     def keep(self, name: str = "") -> None:
         """Name the nerve, if a name is given, and turn a draft into a kept nerve with a colour of its own."""
@@ -195,6 +240,8 @@ class SceneNerve:
         for role in _PARTS:
             if node := self.node(role):
                 node.SetName(f"{name} {role}")
+        for node in self._extras:
+            node.SetName(f"{name} {node.GetAttribute(_ROLE_ATTRIBUTE)}")
         if folder := self._folder():
             self._hierarchy.SetItemName(folder, name)
 
@@ -221,13 +268,19 @@ class SceneNerve:
             return
         hierarchy, folder = self._hierarchy, self._folder()
         self._drop_segment(spare_retouched)
-        for role in _PARTS:
-            remove_node(self.node(role))
+        for node in (*self._extras[::-1], *map(self.node, _PARTS)):
+            remove_node(node)
         if folder and not hierarchy.GetNumberOfItemChildren(folder):
             hierarchy.RemoveItem(folder)
         for role in (*_PARTS, "segmentation"):
             self.record.SetNodeReferenceID(role, None)
+        self.record.RemoveNodeReferenceIDs("extra")
         self.record.GetScene().RemoveNode(self.record)
+
+    @property
+    def _extras(self) -> list[Node]:
+        count = self.record.GetNumberOfNodeReferences("extra")
+        return [node for n in range(count) if is_alive(node := self.record.GetNthNodeReference("extra", n))]
 
     @property
     def _segment(self) -> Node:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
+from ..exemplars import Model
 from ..tracking import Settings, TrackResult
 from ..volume import Floats
 from ..worker import Job, Worker
 from . import markups
+from .models import store_model
 from .nodes import Node
 from .scan import Scan
 from .scene_nerve import SceneNerve
@@ -43,9 +45,13 @@ class Tracker:
         """Let go of the last scan's voxels."""
         self._scan = None
 
-    def submit(self, scan: Scan, clicks: Floats, settings: Settings, region_node: Node | None) -> Job:
+    def submit(
+        self, scan: Scan, clicks: Floats, settings: Settings, region_node: Node | None, model: Model | None = None
+    ) -> Job:
         """Start tracking through world points: two seeds, then picks. `Scan.result_in_world` takes the job's result."""
         points, region = scan.from_world(clicks), scan.region(region_node)
+        if model:
+            return self.worker.submit("nerve_tracker.exemplars.api:as_tracked", model, scan.volume, points)
         return self.worker.submit(
             "nerve_tracker:track", scan.volume, points[:2], points[2:], settings=settings, region=region
         )
@@ -58,10 +64,12 @@ class Tracker:
         name: str = "",
         settings: Settings | None = None,
         region_node: Node | None = None,
+        model: Model | None = None,
     ) -> TrackOutput:
         """Track one nerve, wait for it, and add it to the scene as a kept nerve. A failure adds nothing.
 
         Points of `seeds_node` after its first two are picks. The nodes given are not changed.
+        With a trained `model`, the two seeds are the ends of its structure.
         """
         scan, seeds, settings = self.scan(volume_node), markups.read_points(seeds_node), settings or Settings()
         if len(seeds) < 2:
@@ -69,10 +77,11 @@ class Tracker:
                 f"Place two seeds on the nerve: {len(seeds)} of them {'is' if len(seeds) else 'are'} placed."
             )
         clicks = np.concatenate([seeds, markups.read_points(picks_node)])
-        result = scan.result_in_world(self.submit(scan, clicks, settings, region_node).result())
+        result = scan.result_in_world(self.submit(scan, clicks, settings, region_node, model).result())
 
         nerve = SceneNerve.create(volume_node, name)
         nerve.set_search(settings, region_node)
+        nerve.set_model(model and store_model(volume_node.GetScene(), model))
         nerve.set_clicks(clicks)
         nerve.keep()
         nerve.show(result, scan)

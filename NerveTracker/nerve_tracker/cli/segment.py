@@ -1,0 +1,27 @@
+"""`nerve-tracker segment`."""
+
+from argparse import Namespace
+
+from ..exemplars import load_model
+from .exemplar_table import WARM_UP
+from .output import OutputFolder, quiet
+from .track import RESULT_FILES, wait_for, warming_worker
+
+
+def run(options: Namespace) -> None:
+    folder = OutputFolder(options.out, RESULT_FILES, options.overwrite, [options.image, options.model, options.seeds])
+    model = load_model(options.model)
+    with warming_worker(WARM_UP) as (worker, warm_up):
+        from ..scene import Tracker, files
+        from ..scene.nodes import remove_node
+        from . import results
+
+        scene = files.new_scene()
+        with quiet():
+            scan, ends = files.load_volume(scene, options.image), files.load_markups(scene, options.seeds)
+        wait_for(warm_up)
+        output = Tracker(worker).track(scan, ends, name=options.name, model=model)
+    remove_node(ends)
+    with folder.writing() as staging, quiet():
+        results.write(output, staging, {"Scan": str(options.image)} if options.identify else None)
+    print(results.describe(output, folder.path))
