@@ -2,8 +2,11 @@
 set(MODULE_PYTHON_SCRIPTS
   NerveTracker.py
   NerveTrackerLib/__init__.py
+  NerveTrackerLib/canals.py
   NerveTrackerLib/engine.py
+  NerveTrackerLib/exemplar_list.py
   NerveTrackerLib/messages.py
+  NerveTrackerLib/model_panel.py
   NerveTrackerLib/nerve_list.py
   NerveTrackerLib/panel.py
   NerveTrackerLib/parameters.py
@@ -16,12 +19,17 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/cli/batch_record.py
   nerve_tracker/cli/batch_scan.py
   nerve_tracker/cli/batch_table.py
+  nerve_tracker/cli/canals.py
   nerve_tracker/cli/compare.py
   nerve_tracker/cli/demo.py
+  nerve_tracker/cli/exemplar_table.py
   nerve_tracker/cli/output.py
   nerve_tracker/cli/preview.py
   nerve_tracker/cli/results.py
+  nerve_tracker/cli/segment.py
   nerve_tracker/cli/track.py
+  nerve_tracker/cli/train.py
+  nerve_tracker/cli/validate.py
   nerve_tracker/compiled/__init__.py
   nerve_tracker/compiled/jit.py
   nerve_tracker/compiled/sampling.py
@@ -85,8 +93,12 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/scene/editing.py
   nerve_tracker/scene/files.py
   nerve_tracker/scene/history.py
+  nerve_tracker/scene/labelled.py
+  nerve_tracker/scene/localities.py
   nerve_tracker/scene/markups.py
   nerve_tracker/scene/masks.py
+  nerve_tracker/scene/merging.py
+  nerve_tracker/scene/models.py
   nerve_tracker/scene/naming.py
   nerve_tracker/scene/nodes.py
   nerve_tracker/scene/pointer.py
@@ -95,6 +107,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/scene/scene_nerve.py
   nerve_tracker/scene/segments.py
   nerve_tracker/scene/tracker.py
+  nerve_tracker/scene/training.py
   nerve_tracker/scene/trimming.py
   nerve_tracker/scene/tubes.py
   nerve_tracker/scene/views.py
@@ -139,6 +152,7 @@ set(MODULE_PYTHON_RESOURCES
   Resources/Icons/NerveTracker.png
   Resources/Icons/SampleScan.png
   Resources/UI/NerveTracker.ui
+  Resources/UI/TrainedModels.ui
   Resources/requirements.txt
   )
 
