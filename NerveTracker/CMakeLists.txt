@@ -10,6 +10,8 @@ set(MODULE_PYTHON_SCRIPTS
   NerveTrackerLib/nerve_list.py
   NerveTrackerLib/panel.py
   NerveTrackerLib/parameters.py
+  NerveTrackerLib/review_panel.py
+  NerveTrackerLib/review_text.py
   NerveTrackerLib/sample.py
   NerveTrackerLib/self_test.py
   nerve_tracker/__init__.py
@@ -67,6 +69,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/measures/marks.py
   nerve_tracker/measures/narrowing.py
   nerve_tracker/measures/profile.py
+  nerve_tracker/measures/remote.py
   nerve_tracker/measures/sections.py
   nerve_tracker/measures/summary.py
   nerve_tracker/mesh.py
@@ -90,6 +93,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/report/page.py
   nerve_tracker/report/tables.py
   nerve_tracker/scene/__init__.py
+  nerve_tracker/scene/colouring.py
   nerve_tracker/scene/editing.py
   nerve_tracker/scene/files.py
   nerve_tracker/scene/history.py
@@ -97,15 +101,21 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/scene/localities.py
   nerve_tracker/scene/markups.py
   nerve_tracker/scene/masks.py
+  nerve_tracker/scene/measuring.py
   nerve_tracker/scene/merging.py
   nerve_tracker/scene/models.py
   nerve_tracker/scene/naming.py
   nerve_tracker/scene/nodes.py
   nerve_tracker/scene/pointer.py
+  nerve_tracker/scene/retouching.py
+  nerve_tracker/scene/review.py
+  nerve_tracker/scene/review_nodes.py
+  nerve_tracker/scene/review_views.py
   nerve_tracker/scene/rivals.py
   nerve_tracker/scene/scan.py
   nerve_tracker/scene/scene_nerve.py
   nerve_tracker/scene/segments.py
+  nerve_tracker/scene/tasks.py
   nerve_tracker/scene/tracker.py
   nerve_tracker/scene/training.py
   nerve_tracker/scene/trimming.py
@@ -152,6 +162,7 @@ set(MODULE_PYTHON_RESOURCES
   Resources/Icons/NerveTracker.png
   Resources/Icons/SampleScan.png
   Resources/UI/NerveTracker.ui
+  Resources/UI/Review.ui
   Resources/UI/TrainedModels.ui
   Resources/requirements.txt
   )

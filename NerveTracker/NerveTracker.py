@@ -2,8 +2,10 @@
 
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
+import qt
 import slicer
 from slicer.i18n import tr as _
 from slicer.i18n import translate
@@ -16,13 +18,16 @@ from slicer.ScriptedLoadableModule import (
 from slicer.util import VTKObservationMixin
 
 from nerve_tracker import Model, Settings, Trial
+from nerve_tracker.measures import Measures
 from nerve_tracker.scene import SceneNerve, Tracker, TrackOutput, Workflow
 from nerve_tracker.scene.labelled import Labelled
 from nerve_tracker.scene.merging import merge
+from nerve_tracker.scene.review import Review
 from nerve_tracker.scene.training import Training
 from nerve_tracker.worker import MissingPackageError
 from NerveTrackerLib.canals import load_canals
 from NerveTrackerLib.engine import Engine
+from NerveTrackerLib.review_panel import ReviewPanel
 from NerveTrackerLib.sample import load_sample, register_sample
 
 
@@ -63,11 +68,18 @@ class NerveTrackerWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         self.logic = NerveTrackerLogic()
         self.panel = Panel(self.logic.workflow, self.logic.engine, self.logic.getParameterNode)
         self.modelPanel = ModelPanel(self.panel, self.logic.training)
-        self.layout.addWidget(self.panel.widget)
+        self.reviewPanel = ReviewPanel(self.logic.review, self.parent)
+        self.tabs = qt.QTabWidget()
+        self.tabs.addTab(self.panel.widget, _("Trace"))
+        self.tabs.addTab(self.reviewPanel.widget, _("Review"))
+        self.tabs.connect("currentChanged(int)", self.onTabChanged)
+        self.layout.addWidget(self.tabs)
         scene = slicer.mrmlScene
         self.addObserver(scene, scene.StartCloseEvent, self.onSceneClosing)
         self.addObserver(scene, scene.EndCloseEvent, self.onSceneReplaced)
         self.addObserver(scene, scene.EndImportEvent, self.onSceneReplaced)
+        self.addObserver(scene, scene.StartSaveEvent, self.logic.review.views.before_saving)
+        self.addObserver(scene, scene.EndSaveEvent, self.logic.review.views.after_saving)
         if self.parent.isEntered:  # after Reload
             self.enter()
 
@@ -81,11 +93,18 @@ class NerveTrackerWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
 
     def cleanup(self) -> None:
         self.removeObservers()
+        self.reviewPanel.cleanup()
         self.panel.cleanup()
         self.modelPanel.cleanup()
         self.logic.engine.stop()
 
+    def onTabChanged(self, index: int) -> None:
+        self.logic.workflow.pointer.stop()
+        if self.tabs.widget(index) != self.reviewPanel.widget:
+            self.logic.review.close()
+
     def onSceneClosing(self, *event: Any) -> None:
+        self.logic.review.close()
         self.panel.detach()
         self.modelPanel.detach()
         self.logic.workflow.set_volume(None)
@@ -109,6 +128,7 @@ class NerveTrackerLogic(ScriptedLoadableModuleLogic):
         self.engine = Engine()
         self.workflow = Workflow(slicer.mrmlScene, Tracker(self.engine.worker))
         """Each step that the panel offers."""
+        self.review = Review(self.workflow)
         self.training = Training(slicer.mrmlScene, self.engine.worker)
 
     def track(
@@ -144,6 +164,17 @@ class NerveTrackerLogic(ScriptedLoadableModuleLogic):
     def merge(self, nerves: Iterable[SceneNerve], name: str = "") -> Labelled:
         """Add a segmentation that holds the nerves as one segment."""
         return merge(list(nerves), name)
+
+    def measure(self, nerve: SceneNerve | TrackOutput) -> Measures:
+        """The figures of a nerve as it is now, with any retouching of its segment, in world millimetres."""
+        self.workflow.wait()
+        return self.review.measuring.wait(nerve.sceneNerve if isinstance(nerve, TrackOutput) else nerve).measures
+
+    def saveReport(self, volumeNode: Any, folder: str | Path, identify: bool = False, overwrite: bool = False) -> Path:
+        """Write the page and the tables on all nerves of a scan into a folder, and return the page's path."""
+        self.workflow.wait()
+        job = self.review.measuring.save_report(volumeNode, folder, identify=identify, overwrite=overwrite)
+        return Path(job.result())
 
     def nerves(self) -> list[SceneNerve]:
         """Every nerve in the scene, oldest first."""

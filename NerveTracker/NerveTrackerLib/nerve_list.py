@@ -119,7 +119,7 @@ def _shape_key(nerve: SceneNerve) -> tuple:
 
 def _length(nerve: SceneNerve) -> str:
     try:
-        result = nerve.result
+        shape = nerve.shape
     except NerveTrackerError:  # from a newer release
-        result = None
-    return messages.length(result.nerve.arc_mm[-1]) if result else "–"
+        shape = None
+    return messages.length(shape.arc_mm[-1]) if shape else "–"

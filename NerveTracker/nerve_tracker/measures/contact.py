@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..volume import Floats, Volume
-from .comparison import checked_mask, is_inside, _surface
+from .comparison import _surface, checked_mask, is_inside
 from .marks import Mark, Marks, Stretch
 from .sections import Warp
 from .summary import Measures

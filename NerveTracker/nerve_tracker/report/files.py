@@ -25,6 +25,10 @@ def report_files(entries: Sequence[Entry], identifiers: Mapping[str, str] | None
     return {name: text.encode(errors="replace") for name, text in texts.items()}
 
 
+def holds_report(folder: str | PathLike[str]) -> bool:
+    return any(Path(folder, name).exists() for name in (PAGE, MEASURES, PROFILES, SIDES))
+
+
 def write_report(
     entries: Sequence[Entry],
     folder: str | PathLike[str],
@@ -34,7 +38,7 @@ def write_report(
 ) -> Path:
     """Write the files into a folder, each whole or not at all. Returns the page's path."""
     folder, contents = Path(folder), report_files(entries, identifiers)
-    if not overwrite and any((folder / name).exists() for name in (PAGE, MEASURES, PROFILES, SIDES)):
+    if not overwrite and holds_report(folder):
         raise InputError(f"{folder} already holds a report. Choose another folder, or allow overwriting.")
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -34,17 +34,13 @@ def report_page(entries: Sequence[Entry], identifiers: Mapping[str, str] | None 
     )
 
 
-def _single(entry: Entry) -> Html:
-    figures = entry.figures(list(entry.contacts))
-    rows = [(figure.heading, _value(figure)) for figure in figures if figure.value is not None]
-    numbers = tag("div", table(("Figure", "Value"), rows, "figures"), _key(figures))
-    return tag("section", _findings(entry), tag("div", drawing(entry, [entry]), numbers, class_="columns"))
-
-
-def _pair(left: Entry, right: Entry) -> Html:
-    both = [left, right]
-    shown = [pair for pair in differences(left, right) if (pair.left.value, pair.right.value) != (None, None)]
-    rows = [
+def figure_table(entries: Sequence[Entry]) -> tuple[tuple[str, ...], list[tuple[str, ...]], Html]:
+    """The headings, the rows, and the key to the marks: of one nerve, or of left and right."""
+    if len(entries) == 1:
+        figures = entries[0].figures(list(entries[0].contacts))
+        return ("Figure", "Value"), [(f.heading, _value(f)) for f in figures if f.value is not None], _key(figures)
+    shown = [pair for pair in differences(*entries) if (pair.left.value, pair.right.value) != (None, None)]
+    rows: list[tuple[str, ...]] = [
         (
             pair.left.heading,
             _value(pair.left),
@@ -54,12 +50,20 @@ def _pair(left: Entry, right: Entry) -> Html:
         )
         for pair in shown
     ]
-    return tag(
-        "section",
-        tag("div", *map(_findings, both), *(drawing(entry, both) for entry in both), class_="columns"),
-        table(("Figure", "Left", "Right", "Left minus right", "% of their mean"), rows, "figures"),
-        _key([figure for pair in shown for figure in (pair.left, pair.right)]),
-    )
+    key = _key([figure for pair in shown for figure in (pair.left, pair.right)])
+    return ("Figure", "Left", "Right", "Left minus right", "% of their mean"), rows, key
+
+
+def _single(entry: Entry) -> Html:
+    headings, rows, key = figure_table([entry])
+    numbers = tag("div", table(headings, rows, "figures"), key)
+    return tag("section", _findings(entry), tag("div", drawing(entry, [entry]), numbers, class_="columns"))
+
+
+def _pair(*both: Entry) -> Html:
+    headings, rows, key = figure_table(both)
+    columns = tag("div", *map(_findings, both), *(drawing(entry, [*both]) for entry in both), class_="columns")
+    return tag("section", columns, table(headings, rows, "figures"), key)
 
 
 def _findings(entry: Entry) -> Html:

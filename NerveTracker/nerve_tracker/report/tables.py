@@ -62,13 +62,19 @@ def profile_columns(measures: Measures) -> dict[str, np.ndarray]:
     }
 
 
+def entry_columns(entry: Entry, segments: Sequence[str]) -> dict[str, np.ndarray]:
+    """`profile_columns`, then the distance to each of the named segments."""
+    columns = profile_columns(entry.measures)
+    for name in segments:
+        near = entry.contacts.get(name)
+        gaps = near.distances_mm.min(axis=1) if near else np.full_like(entry.measures.profile.at_mm, np.nan)
+        columns[f"Distance to {name} (mm)"] = gaps
+    return columns
+
+
 def profile_rows(entries: Sequence[Entry]) -> Iterator[Row]:
     for entry in entries:
-        columns = profile_columns(entry.measures)
-        for name in segments_of(entries):
-            near = entry.contacts.get(name)
-            gaps = near.distances_mm.min(axis=1) if near else np.full_like(entry.measures.profile.at_mm, np.nan)
-            columns[f"Distance to {name} (mm)"] = gaps
+        columns = entry_columns(entry, segments_of(entries))
         for values in zip(*(column.tolist() for column in columns.values()), strict=True):
             yield {"Nerve": entry.name, **dict(zip(columns, values, strict=True)), "Edited": entry.measures.edited}
 

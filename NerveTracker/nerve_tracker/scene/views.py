@@ -31,9 +31,10 @@ def add_views(scene: Scene, volume_node: Node, points: Floats) -> None:
 
 
 def jump_slices(scene: Scene, point: Floats) -> None:
-    """Centre every slice view on a world point."""
+    """Centre the slice views on a world point: those of the first view group, as Slicer's own jumps do."""
     for node in nodes_of(scene, "vtkMRMLSliceNode"):
-        node.JumpSliceByCentering(*point)
+        if node.GetViewGroup() == 0:
+            node.JumpSliceByCentering(*point)
 
 
 def frame(scene: Scene, points: Floats) -> None:

@@ -1,0 +1,188 @@
+"""The review's layout, and the cursor that its views follow. They are its own, so the user's stay as they were."""
+
+import numpy as np
+import slicer
+from vtkmodules.vtkFiltersSources import vtkCubeSource, vtkRegularPolygonSource
+
+from ..measures import Sections
+from ..report import Entry
+from ..volume import Floats
+from . import review_nodes, tubes, views
+from .nodes import Node, Scene, is_alive, modifying, read_matrix, remove_node, to_vtk_matrix
+from .review_nodes import ALONG, AREA, STRAIGHT_ORIGIN
+from .scene_nerve import SceneNerve
+
+LAYOUT_ID = 6837
+ACROSS, STRAIGHT, PLOT = "NerveAcross", "NerveStraight", "NerveArea"
+CURSOR_COLOR = (1.0, 0.2, 0.8)
+_LAYOUT = f"""
+<layout type="vertical" split="true">
+ <item splitSize="500"><layout type="horizontal" split="true">
+  <item splitSize="600"><view class="vtkMRMLViewNode" singletontag="1"/></item>
+  <item splitSize="400"><view class="vtkMRMLSliceNode" singletontag="{ACROSS}"/></item>
+ </layout></item>
+ <item splitSize="230"><view class="vtkMRMLSliceNode" singletontag="{STRAIGHT}"/></item>
+ <item splitSize="270"><view class="vtkMRMLPlotViewNode" singletontag="{PLOT}"/></item>
+</layout>"""
+_LABELS = {ACROSS: "Cross-section", STRAIGHT: "Straightened", PLOT: "Area"}
+_ACROSS_MM = 30.0
+
+
+class ReviewViews:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._cursors: dict[str, Node] = {}
+        self._fitted: dict[str, tuple] = {}
+        self._plane: Floats | None = None
+        self._saving = False
+        self.user_layout = int(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
+
+    @property
+    def layout(self) -> Node:
+        class_name = "vtkMRMLLayoutNode"
+        return self._scene.GetFirstNodeByClass(class_name) or self._scene.AddNewNodeByClass(class_name)
+
+    @property
+    def shown(self) -> bool:
+        """False also after the user chose another layout."""
+        return bool(self.layout.GetViewArrangement() == LAYOUT_ID)
+
+    def view(self, name: str) -> Node:
+        class_name = "vtkMRMLPlotViewNode" if name == PLOT else "vtkMRMLSliceNode"
+        if node := self._scene.GetSingletonNode(name, class_name):
+            return node
+        node = getattr(slicer, class_name)()
+        node.SetLayoutName(name)
+        node.SetName(name)
+        return self._scene.AddNode(node)
+
+    def open(self) -> None:
+        for group, (name, label) in enumerate(_LABELS.items(), LAYOUT_ID):
+            with modifying(view := self.view(name)):
+                view.SetLayoutLabel(label)
+                view.SetLayoutColor(0.72, 0.76, 0.84)
+                view.SetViewGroup(group)  # or jumps in the other views would move it
+                if name != PLOT:
+                    view.SetRulerType(view.RulerTypeThin if name == ACROSS else view.RulerTypeNone)
+                    self._layers(name).SetDoPropagateVolumeSelection(False)
+        if not self.layout.IsLayoutDescription(LAYOUT_ID):
+            self.layout.AddLayoutDescription(LAYOUT_ID, _LAYOUT)
+        if not self.shown:
+            self.user_layout = self.layout.GetViewArrangement()
+            self.layout.SetViewArrangement(LAYOUT_ID)
+
+    def close(self) -> None:
+        self.clear()
+        if self.shown:
+            self.layout.SetViewArrangement(self.user_layout)
+
+    def before_saving(self, *event: object) -> None:
+        """Let a scene be saved with the user's layout. A Slicer that has not been told of this one would show none."""
+        self._saving = self.shown
+        if self._saving:
+            self.layout.DisableModifiedEventOn()
+            self.layout.SetViewArrangement(self.user_layout)
+
+    def after_saving(self, *event: object) -> None:
+        if self._saving:
+            self._saving = False
+            self.layout.SetViewArrangement(LAYOUT_ID)
+            self.layout.DisableModifiedEventOff()
+
+    def clear(self) -> None:
+        """Show no nerve."""
+        for name in (ACROSS, STRAIGHT):
+            self._layers(name).SetBackgroundVolumeID(None)
+        self.view(PLOT).SetPlotChartNodeID(None)
+        for role in list(self._cursors)[::-1]:
+            remove_node(self._cursors.pop(role))
+        self._fitted, self._plane = {}, None
+
+    def show(self, nerve: SceneNerve) -> None:
+        """Show the nodes that `review_nodes` wrote."""
+        for name, volume in ((ACROSS, nerve.node("volume")), (STRAIGHT, nerve.extra("straightened"))):
+            self._layers(name).SetBackgroundVolumeID(volume and volume.GetID())
+        chart = nerve.extra("plot")
+        self.view(PLOT).SetPlotChartNodeID(chart and chart.GetID())
+
+    def scrolled_mm(self) -> float:
+        """How far the user has moved the cross-section along the nerve since `move`."""
+        if self._plane is None:
+            return 0.0
+        now = read_matrix(lambda matrix: matrix.DeepCopy(self.view(ACROSS).GetSliceToRAS()))
+        return float((now[:3, 3] - self._plane[:3, 3]) @ self._plane[:3, 2])
+
+    def fit(self, length_mm: float) -> None:
+        """Zoom to the nerve when it or a view's size is new, and otherwise leave the user's zoom."""
+        for name, least in ((ACROSS, (_ACROSS_MM, _ACROSS_MM)), (STRAIGHT, (1.04 * length_mm, 12.0))):
+            view = self.view(name)
+            size = np.maximum(view.GetDimensions()[:2], 1)
+            if self._fitted.get(name) != (key := (*size, least)):
+                self._fitted[name] = key
+                view.SetFieldOfView(*(size * (least / size).max()), view.GetFieldOfView()[2])
+
+    def move(self, nerve: SceneNerve, entry: Entry, sections: Sections, at_mm: float, turn_deg: float) -> None:
+        """Bring every view to a place along the nerve."""
+        measures = entry.measures
+        self._plane = plane = sections.plane(at_mm)
+        # Like an axial slice, the section is seen from below whichever way the nerve was traced.
+        downwards = measures.nerve.centerline[-1, 2] < measures.nerve.centerline[0, 2]
+        self._place(ACROSS, plane if downwards else plane * [1, -1, -1, 1])
+        along, side = np.array([0, 0, -1]), np.array([np.cos(np.radians(turn_deg)), np.sin(np.radians(turn_deg)), 0])
+        middle = STRAIGHT_ORIGIN + along * measures.length_mm / 2
+        self._place(STRAIGHT, np.r_[np.c_[along, side, np.cross(along, side), middle], [[0, 0, 0, 1]]])
+        views.jump_slices(self._scene, plane[:3, 3])
+
+        ring, line = vtkRegularPolygonSource(), vtkCubeSource()
+        ring.SetCenter(plane[:3, 3])
+        ring.SetNormal(plane[:3, 2])
+        ring.SetRadius(np.interp(at_mm, measures.nerve.arc_mm, measures.nerve.radii) + 2.5)
+        ring.SetNumberOfSides(48)
+        ring.GeneratePolygonOff()
+        z = -at_mm
+        line.SetBounds(-40, 40, STRAIGHT_ORIGIN[1] - 40, STRAIGHT_ORIGIN[1] + 40, z - 0.005, z + 0.005)
+        for role, source in (("ring", ring), ("line", line)):
+            source.Update()
+            self._model(role).SetAndObservePolyData(source.GetOutput())
+
+        table, series = self._cursor("table", "vtkMRMLTableNode"), self._cursor("series", "vtkMRMLPlotSeriesNode")
+        top = 1.1 * np.nanmax(measures.profile.area_mm2)
+        review_nodes.write_table(table, {ALONG: np.full(2, at_mm), AREA: np.array([0, top])})
+        review_nodes.write_series(series, table, AREA, CURSOR_COLOR)
+        if (chart := nerve.extra("plot")) and not chart.HasPlotSeriesNodeID(series.GetID()):
+            chart.AddAndObservePlotSeriesNodeID(series.GetID())
+
+    def _place(self, name: str, matrix: Floats) -> None:
+        view = self.view(name)
+        view.GetSliceToRAS().DeepCopy(to_vtk_matrix(matrix))
+        view.UpdateMatrices()
+
+    def _layers(self, name: str) -> Node:
+        if node := self._scene.GetSingletonNode(name, "vtkMRMLSliceCompositeNode"):
+            return node
+        node = slicer.vtkMRMLSliceCompositeNode()
+        node.SetLayoutName(name)
+        return self._scene.AddNode(node)
+
+    def _cursor(self, role: str, class_name: str) -> Node:
+        if not is_alive(self._cursors.get(role)):
+            node = self._cursors[role] = getattr(slicer, class_name)()
+            node.SetName("Review cursor")
+            node.SetSaveWithScene(False)
+            node.SetHideFromEditors(True)
+            self._scene.AddNode(node)
+        return self._cursors[role]
+
+    def _model(self, role: str) -> Node:
+        node = self._cursor(role, "vtkMRMLModelNode")
+        if node.GetDisplayNode() is None:
+            node.CreateDefaultDisplayNodes()
+            with modifying(display := node.GetDisplayNode()):
+                tubes.style_tube(node, CURSOR_COLOR)
+                display.SetSaveWithScene(False)
+                display.SetLighting(False)
+                display.SetLineWidth(3)
+                display.SetVisibility3D(role == "ring")
+                display.SetVisibility2D(role == "line")
+                display.SetViewNodeIDs([self.view(STRAIGHT).GetID()] if role == "line" else [])
+        return node
