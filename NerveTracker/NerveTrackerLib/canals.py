@@ -30,8 +30,8 @@ def load_canals() -> tuple[Any, Any]:
     hints = add_node(scene, "vtkMRMLMarkupsFiducialNode", _("Ends of the new canal"))
     markups.write_points(hints, phantom.nerves[0].seeds, [_("start"), _("end")])
     hints.SetLocked(True)
-    hints.GetDisplayNode().SetGlyphTypeFromString("Circle2D")
-    hints.GetDisplayNode().SetGlyphScale(6)
+    hints.GetDisplayNode().SetGlyphTypeFromString("Cross2D")
+    hints.GetDisplayNode().SetGlyphScale(4)
     slicer.util.setSliceViewerLayers(background=node, fit=True)
     for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
         view.JumpSliceByOffsetting(*(start if view.GetLayoutName() == "Red" else end))
