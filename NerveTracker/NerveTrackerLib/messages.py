@@ -49,6 +49,7 @@ def places(result: TrackResult) -> list[tuple[Floats, str]]:
         StopReason.SCAN_EDGE: _("reaches the edge of the scan"),
         StopReason.REGION_EDGE: _("reaches the edge of the region"),
         StopReason.LOST: _("the scan shows no nerve beyond"),
+        StopReason.JOINS: _("joins a larger structure"),
         StopReason.MAX_LENGTH: _("reaches the length limit"),
         StopReason.CHOSEN: _("ends where you chose"),
     }

@@ -26,6 +26,7 @@ class StopReason(StrEnum):
     SCAN_EDGE = "scan edge"
     REGION_EDGE = "region edge"
     LOST = "evidence ends"
+    JOINS = "joins a larger structure"  # as a root does the cord
     MAX_LENGTH = "length limit"
     CHOSEN = "chosen end"  # trimmed, clicked or drawn there
 

@@ -49,6 +49,14 @@ def test_seeds_in_noise_give_no_nerve(spacing, blur):
             nt.track(volume, volume.to_ras([first, first + 3]))
 
 
+@pytest.mark.parametrize("size", [12, 40])
+def test_the_edge_of_a_small_scan_of_noise_is_no_nerve(size):
+    volume = nt.Volume(np.random.default_rng(0).normal(size=(size,) * 3), np.eye(4))
+    for first in ([size / 2, size / 2, size / 2 - 5], [0, 0, 0], [0, size / 2, 1]):
+        with pytest.raises(nt.NoNerveError):
+            nt.track(volume, [first, np.add(first, [0, 0, 10])])
+
+
 @pytest.mark.parametrize("tissue", ["ramp", "flat beside an edge", "on an edge"])
 def test_seeds_in_plain_tissue_give_no_nerve(tissue):
     i = np.indices(NOISE.shape)[2]

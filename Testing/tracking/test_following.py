@@ -87,6 +87,17 @@ def test_a_nerve_that_ends_is_not_drawn_any_further(seed):
     assert np.linalg.norm(nerve.centerline[-1] - truth.nerve.centerline[-1]) < 2.5
 
 
+def test_a_root_ends_where_it_joins_the_cord_unless_a_pick_says_otherwise():
+    s, a, r = np.indices((200, 48, 48)) * 0.5
+    cover = np.clip((np.interp(s, [30, 48], [1, 4]) - np.hypot(r - 12, a - 12)) / 0.5 + 0.5, 0, 1)
+    volume = nt.Volume(np.random.default_rng(0).normal(1 - cover, 0.05), np.diag([0.5, 0.5, 0.5, 1]))
+    seeds = [[12, 12, 5], [12, 12, 10]]
+    root = nt.track(volume, seeds).nerve
+    assert root.stop_reasons[1] == nt.StopReason.JOINS
+    assert 28 < root.centerline[-1, 2] < 38
+    assert nt.track(volume, seeds, picks=[[12, 12, 80]]).nerve.centerline[-1, 2] > 97
+
+
 def test_the_thesis_is_a_setting_of_the_same_tracker():
     phantom = phantoms.thesis_nerve(4)
     truth = phantom.nerves[0]

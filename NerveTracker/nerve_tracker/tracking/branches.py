@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import curves
+from .particles import JOINED
 from .search import Tips
 from .tree import Tree
 
@@ -32,10 +33,19 @@ def branches(tree: Tree) -> list[Branch]:
         worth[lineage["index"]] = -np.inf
         if found and own["score"][-1] - own["score"][0] < _LEAST_SCORE:
             continue
-        found.append(lineage)
+        found.append(_before_joining(lineage))
         taken |= _within(tips, lineage)
         worth[taken] = -np.inf
     return _ranked(found, tree.search.settings.ganglion_weight)
+
+
+def _before_joining(lineage: Tips) -> Tips:
+    """A swelling that goes on for longer than any ganglion is something else, so the nerve ends where it begins."""
+    if lineage["stop"][-1] != JOINED:
+        return lineage
+    own = np.flatnonzero(lineage["radius"] < 1.6 * lineage["clicked_radius"])[-1]
+    lineage["stop"][own] = JOINED
+    return lineage[: own + 1]
 
 
 def _within(tips: Tips, lineage: Tips) -> np.ndarray:

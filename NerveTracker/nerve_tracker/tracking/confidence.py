@@ -1,5 +1,7 @@
 """Whole tracts are scored again (thesis chapter 5): how well the scan shows the final tube at each of its points."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage, special
 
@@ -11,6 +13,8 @@ from .search import Search, Tips
 _PROBE_LEG_MM = 0.8
 _THINNEST_SEEN_VOXELS = 0.35
 _FLANK_POINTS = 20
+_ABSENT = (-0.34, -0.24)  # evidence. A root that is only hidden among its neighbours stays above this
+_THREAD_MM = 0.03
 
 
 def evidence_along(search: Search, nerve: Nerve, path: Tips) -> Floats:
@@ -26,11 +30,18 @@ def evidence_along(search: Search, nerve: Nerve, path: Tips) -> Floats:
     return np.asarray(ndimage.gaussian_filter1d(search.weigh(probes), 1.5, mode="nearest"))
 
 
+def thinned_where_absent(nerve: Nerve, evidence: Floats) -> Nerve:
+    """Shrink the tube to a thread where it is filled with something else. A smooth wall would paper over the gap."""
+    share = np.interp(evidence, _ABSENT, (0, 1))
+    scale = np.clip(_THREAD_MM / nerve.radii, share, 1)[:, None, None]
+    return replace(nerve, wall=nerve.centerline[:, None] + (nerve.wall - nerve.centerline[:, None]) * scale)
+
+
 def confidence_from(search: Search, evidence: Floats, radii: Floats) -> Floats:
     """From 0 to 1. A dip between two clear stretches counts as weak too: that is how a jump to a neighbour looks."""
     padded = np.pad(evidence, _FLANK_POINTS, mode="edge")
     highest = np.lib.stride_tricks.sliding_window_view(padded, _FLANK_POINTS + 1).max(axis=1)
     flanks = np.minimum(highest[:-_FLANK_POINTS], highest[_FLANK_POINTS:]).clip(min=0)
-    confidence = special.expit((evidence - 0.35 * flanks + 0.05) / 0.04).clip(min=0.01)
+    confidence = special.expit((evidence - flanks**2 + 0.07) / 0.04).clip(min=0.01)
     confidence[2 * radii > 0.99 * search.settings.max_diameter_mm] *= 0.3  # the limit, not the scan, put the wall there
     return np.where(radii < _THINNEST_SEEN_VOXELS * search.volume.spacing.min(), 0.0, confidence)

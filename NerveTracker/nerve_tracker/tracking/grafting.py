@@ -41,7 +41,7 @@ def graft(tree: Tree, previous: Floats) -> Tips | None:
     for scion in turned(inward.lineage(int(far))[::-1]):
         for name in ("regret", "score", "peak", "reached"):
             scion[name] = tip[name][0]
-        scion["parent"], scion["stop"] = tip["index"][0], 0
+        scion["parent"], scion["stop"], scion["clicked_radius"] = tip["index"][0], 0, scion["radius"]
         tip = tree.add(np.array([scion]))
     tip["reached"], tip["regret"] = reached + 1, tip["regret"] - CLICK_REWARD
     tip["score"] = tip["peak"] = tip["peak"] + CLICK_REWARD

@@ -85,6 +85,7 @@ def weigh(particle: Particle, tip: Any, voxels: Any, rules: Any, scratch: Any) -
     polarity = (darker - brighter) / (darker + brighter + 1e-12)
     expected = tip.polarity if tip.contrast > 0 else polarity
     contrary = darker * max(-expected, 0.0) + brighter * max(expected, 0.0)
+    smoother *= 0.9 + 1.2 * smoother  # a few rough spots are common; a rough ground all round is not
     edges = darker + brighter + rules.texture_weight * smoother - _SHEET_COST * _sheet_likeness(scratch)
     edges -= _CONTRARY_COST * (contrary - _CONTRARY_BY_CHANCE * abs(expected))
 

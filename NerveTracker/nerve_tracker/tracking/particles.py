@@ -29,7 +29,7 @@ class Particle(NamedTuple):
     shear: float
 
 
-GOING, AT_SCAN_EDGE, AT_REGION_EDGE, AT_MAX_LENGTH = range(4)
+GOING, AT_SCAN_EDGE, AT_REGION_EDGE, AT_MAX_LENGTH, JOINED = range(5)
 
 TIP = np.dtype(
     [
@@ -64,6 +64,8 @@ TIP = np.dtype(
         ("peak", "f8"),  # the highest score so far
         ("unseen_mm", "f8"),  # since the nerve was last seen
         ("beyond_mm", "f8"),  # since the last click
+        ("clicked_radius", "f8"),  # at the last click
+        ("swollen_mm", "f8"),  # since it was last anywhere near that thin
         ("closest_mm", "f8"),  # to the next click, so far
         ("reached", "i8"),  # clicks passed
         ("stop", "i8"),  # GOING, or why not

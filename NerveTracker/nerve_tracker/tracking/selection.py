@@ -5,12 +5,13 @@ from typing import Any
 
 from ..compiled.jit import helper, kernel
 from ..compiled.vectors import Vector, distance, dot, load, map_point, minus, moved
-from .particles import AT_MAX_LENGTH, AT_REGION_EDGE, AT_SCAN_EDGE, COMMITTED
+from .particles import AT_MAX_LENGTH, AT_REGION_EDGE, AT_SCAN_EDGE, COMMITTED, JOINED
 
 CLICK_REWARD = 40.0
 """What passing a click adds to a lineage's score, and at most takes off its regret."""
 
 _MOST_VARIANTS, _VARIANT_RADII = 4, 0.4
+_SWOLLEN_RADIUS_MM, _SWOLLEN_TIMES, _LONGEST_GANGLION_MM = 2.8, 2.2, 32.0
 _TOUCHING_MM = 1.75
 _MOST_SHORTFALL = 17.0
 _HOPELESS_REGRET, _STRAYING_REGRET = 40.0, 7.0
@@ -57,6 +58,7 @@ def _carry_over(tip: Any, child: Any, clicks: Any, rules: Any) -> None:
     child.score, child.regret = tip.score + child.evidence * length, tip.regret
     child.unseen_mm = tip.unseen_mm + length
     child.beyond_mm, child.closest_mm = tip.beyond_mm + length, tip.closest_mm
+    child.clicked_radius = tip.clicked_radius
     while child.reached < len(clicks):
         click = load(clicks[child.reached])
         child.closest_mm = min(child.closest_mm, distance(click, end))
@@ -65,6 +67,7 @@ def _carry_over(tip: Any, child: Any, clicks: Any, rules: Any) -> None:
         if miss > 1:
             break
         child.score += CLICK_REWARD
+        child.clicked_radius = child.radius
         child.regret -= CLICK_REWARD * (1 - 0.5 * miss**2)
         child.reached, child.beyond_mm, child.closest_mm = child.reached + 1, 0.0, math.inf
     child.peak = max(tip.peak, child.score)
@@ -72,7 +75,11 @@ def _carry_over(tip: Any, child: Any, clicks: Any, rules: Any) -> None:
         child.unseen_mm = 0.0
     elif child.evidence > 0:
         child.unseen_mm = tip.unseen_mm + 0.25 * length  # earning the gap back
-    if _outside(rules.scan_to_cube, end):
+    swollen = child.radius > max(_SWOLLEN_RADIUS_MM, _SWOLLEN_TIMES * child.clicked_radius)
+    child.swollen_mm = tip.swollen_mm + length if swollen else 0.0
+    if child.reached == len(clicks) and child.swollen_mm > _LONGEST_GANGLION_MM:
+        child.stop = JOINED
+    elif _outside(rules.scan_to_cube, end):
         child.stop = AT_SCAN_EDGE
     elif _outside(rules.region_to_cube, end):
         child.stop = AT_REGION_EDGE

@@ -9,8 +9,8 @@ from ..nerve import Nerve, StopReason
 from ..surface import fit_wall
 from ..surface.tube import STEP_MM
 from ..volume import Floats
-from .confidence import confidence_from, evidence_along
-from .particles import AT_MAX_LENGTH, AT_REGION_EDGE, AT_SCAN_EDGE, GOING
+from .confidence import confidence_from, evidence_along, thinned_where_absent
+from .particles import AT_MAX_LENGTH, AT_REGION_EDGE, AT_SCAN_EDGE, GOING, JOINED
 from .search import Search, Tips
 from .start import turned
 
@@ -18,6 +18,7 @@ _REASONS = {
     GOING: StopReason.LOST,
     AT_SCAN_EDGE: StopReason.SCAN_EDGE,
     AT_REGION_EDGE: StopReason.REGION_EDGE,
+    JOINED: StopReason.JOINS,
     AT_MAX_LENGTH: StopReason.MAX_LENGTH,
 }
 _UNSEEN_EVIDENCE = -0.3
@@ -31,6 +32,7 @@ def tract(search: Search, back: Tips, onward: Tips, clicks: Floats, *, fitted: b
     if fitted:
         nerve = fit_wall(nerve, search.tiler, search.settings.max_diameter_mm)
     evidence = evidence_along(search, nerve, path)
+    nerve = thinned_where_absent(nerve, evidence)
     nerve = replace(nerve, confidence=confidence_from(search, evidence, nerve.radii))
 
     clicked = nearest_points(nerve, clicks)

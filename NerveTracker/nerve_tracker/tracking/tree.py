@@ -38,8 +38,8 @@ class Tree:
         """Store fits at the first click, as the roots of lineages."""
         roots = self.add(fits)
         roots["regret"], roots["score"], roots["peak"] = 2 * (roots["weight"].max() - roots["weight"]), 0, 0
-        roots["parent"], roots["closest_mm"] = -1, np.inf
-        roots["reached"] = roots["stop"] = roots["beyond_mm"] = roots["unseen_mm"] = 0
+        roots["parent"], roots["closest_mm"], roots["clicked_radius"] = -1, np.inf, roots["radius"]
+        roots["reached"] = roots["stop"] = roots["beyond_mm"] = roots["unseen_mm"] = roots["swollen_mm"] = 0
         return roots
 
     def grow(self, tips: Tips) -> Iterator[Tips]:
