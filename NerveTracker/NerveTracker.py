@@ -78,8 +78,6 @@ class NerveTrackerWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         self.addObserver(scene, scene.StartCloseEvent, self.onSceneClosing)
         self.addObserver(scene, scene.EndCloseEvent, self.onSceneReplaced)
         self.addObserver(scene, scene.EndImportEvent, self.onSceneReplaced)
-        self.addObserver(scene, scene.StartSaveEvent, self.logic.review.views.before_saving)
-        self.addObserver(scene, scene.EndSaveEvent, self.logic.review.views.after_saving)
         if self.parent.isEntered:  # after Reload
             self.enter()
 
@@ -99,7 +97,11 @@ class NerveTrackerWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         self.logic.engine.stop()
 
     def onTabChanged(self, index: int) -> None:
+        for n in range(self.tabs.count):  # or the taller tab would give both a scroll bar
+            height = qt.QSizePolicy.Preferred if n == index else qt.QSizePolicy.Ignored
+            self.tabs.widget(n).setSizePolicy(qt.QSizePolicy.Preferred, height)
         self.logic.workflow.pointer.stop()
+        self.logic.review.measuring.retry()
         if self.tabs.widget(index) != self.reviewPanel.widget:
             self.logic.review.close()
 

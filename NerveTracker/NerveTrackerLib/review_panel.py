@@ -75,6 +75,7 @@ class ReviewPanel:
 
         def slot(*values: Any) -> None:
             self._status, self._refreshed_at = "", 0.0
+            self.review.measuring.retry()
             try:
                 function(*values[:arguments])
             except NerveTrackerError as error:
@@ -152,14 +153,15 @@ class ReviewPanel:
         walking = bool(review.is_open and entry)
         ui.reviewButton.checked = review.is_open
         ui.reviewButton.text = _("Back to my layout") if review.is_open else _("Open the review layout")
-        for control in (ui.reviewButton, ui.nerveCombo, ui.colouringCombo, ui.otherCombo):
+        for control in (ui.nerveCombo, ui.colouringCombo, ui.otherCombo):
             control.enabled = nerve is not None
+        ui.reviewButton.enabled = nerve is not None and not review.workflow.busy
         ui.placeSlider.enabled = ui.turnSlider.enabled = walking
         for place in ("narrowing", "ganglion", "nearest"):
             getattr(ui, f"{place}Button").enabled = walking and place in places
         ui.segmentButton.enabled = "ganglion" in places
-        ui.saveButton.enabled = bool(entry) and not self._saving
-        ui.statusLabel.text = self._status
+        ui.saveButton.enabled = bool(entry) and not (self._saving or review.measuring.busy)
+        ui.statusLabel.text, ui.statusLabel.visible = self._status, bool(self._status)
         ui.hereLabel.text = review_text.here(entry, review.at_mm) if entry and walking else "–"
         if entry:
             blocked = ui.placeSlider.blockSignals(True)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from html import escape
 
 import numpy as np
+import qt
+import slicer
 from slicer.i18n import tr as _
 
 from nerve_tracker.report import Entry
@@ -45,6 +47,6 @@ def figures(shown: Sequence[Entry]) -> str:
 
 
 def _row(tag: str, cells: Sequence[str], shaded: bool) -> str:
-    style = ' style="background-color: rgba(128, 128, 128, 30)"' * shaded  # suits light and dark themes
-    aligned = (f'<{tag} align="{"right" if n else "left"}"{style}>{cell}</{tag}>' for n, cell in enumerate(cells))
-    return f"<tr>{''.join(aligned)}</tr>"
+    style = f' bgcolor="{slicer.app.palette().color(qt.QPalette.Window).name()}"' * shaded
+    aligned = (f'<{tag} align="{"right" if n else "left"}">{cell}</{tag}>' for n, cell in enumerate(cells))
+    return f"<tr{style}>{''.join(aligned)}</tr>"

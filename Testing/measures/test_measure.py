@@ -196,3 +196,12 @@ def test_measuring_and_reporting_need_only_what_slicer_ships(tmp_path):
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert (tmp_path / "report.html").stat().st_size > 5000
+
+
+def test_a_gap_does_not_hide_a_narrowing_elsewhere(tube, ramp):
+    nerve = tube(lambda at: 2 - 0.6 * np.exp(-(((at - 60) / 4) ** 2)))
+    gapped = replace(nerve, confidence=1.0 * (abs(nerve.arc_mm - 25) > 2))
+    measures = nt.measure(gapped, ramp)
+    assert measures.narrowing.percent == 100
+    assert measures.seen_narrowing.percent == pytest.approx(51, abs=2)
+    assert "of the area lost at 60 mm; not seen from" in measures.narrowing_text

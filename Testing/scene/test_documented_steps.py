@@ -7,7 +7,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "scripting.md"
 
 
 def test_the_documented_workflow_runs(workflow, spine_node):
-    _logic_example, steps = re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.S)
+    _logic_example, steps, *_review = re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.S)
     exec(steps, {"workflow": workflow, "volumeNode": spine_node})
     (nerve,) = workflow.nerves
     assert (nerve.name, len(nerve.clicks), nerve.settings.max_gap_mm) == ("L5 right", 3, 5)

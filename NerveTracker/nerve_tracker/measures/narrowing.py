@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import curves
 from ..nerve import Nerve, StopReason
@@ -39,8 +40,10 @@ class Narrowing:
         return self.stretch_mm[1] - self.stretch_mm[0]
 
 
-def find_narrowing(nerve: Nerve, profile: Profile, has_ganglion: bool) -> tuple[Narrowing | None, Floats]:
-    """The worst narrowing, and the percent of area lost at each point of the nerve."""
+def find_narrowing(
+    nerve: Nerve, profile: Profile, has_ganglion: bool
+) -> tuple[Narrowing | None, Narrowing | None, Floats]:
+    """The worst narrowing, the worst away from any gap, and the percent of area lost at each point of the nerve."""
     at, areas = even_areas(profile)
     shoulders, shoulders_mm = _shoulders(at, areas)
     two_sided = shoulders.min(axis=0)
@@ -55,26 +58,32 @@ def find_narrowing(nerve: Nerve, profile: Profile, has_ganglion: bool) -> tuple[
     confidence = around(np.interp(at, profile.at_mm, nerve.confidence), _DIP_MM).min(axis=1)
     wavering = np.interp(confidence, (0, 1), (_UNSURE_PERCENT, _SURE_PERCENT))
     real = (around(lost, _DIP_MM / 2).mean(axis=1) > wavering) | (lost > 2 * wavering)
-    if not real.any():
-        return None, along
 
-    worst = int((lost * real).argmax())
-    floor = span(at, lost - 0.9 * lost[worst], worst)  # its middle is steadier than the single worst sample
-    middle, marks = float(np.mean(floor)), set(profile.marks(floor))
-    if reference[worst] > two_sided[worst]:
-        marks.add(Mark.LOST)
-    else:  # the figure is no surer than the side that it is taken against
-        beside = shoulders_mm[shoulders[:, worst].argmin(), worst]
-        marks |= set(profile.marks((beside, beside))) - {Mark.NOT_SEEN}
-    return Narrowing(
-        position=curves.interpolate(middle, nerve.arc_mm, nerve.centerline),
-        at_mm=middle,
-        stretch_mm=span(at, lost - lost[worst] / 2, worst),
-        percent=float(lost[worst]),
-        area_mm2=float(reference[worst] * (1 - lost[worst] / 100)),
-        reference_area_mm2=float(reference[worst]),
-        marks=tuple(mark for mark in Mark if mark in marks),
-    ), along
+    def worst_among(places: NDArray[np.bool_]) -> Narrowing | None:
+        if not places.any():
+            return None
+        worst = int((lost * places).argmax())
+        floor = span(at, lost - 0.9 * lost[worst], worst)  # its middle is steadier than the single worst sample
+        middle, marks = float(np.mean(floor)), set(profile.marks(floor))
+        if reference[worst] > two_sided[worst]:
+            marks.add(Mark.LOST)
+        else:  # the figure is no surer than the side that it is taken against
+            beside = shoulders_mm[shoulders[:, worst].argmin(), worst]
+            marks |= set(profile.marks((beside, beside))) - {Mark.NOT_SEEN}
+        return Narrowing(
+            position=curves.interpolate(middle, nerve.arc_mm, nerve.centerline),
+            at_mm=middle,
+            stretch_mm=span(at, lost - lost[worst] / 2, worst),
+            percent=float(lost[worst]),
+            area_mm2=float(reference[worst] * (1 - lost[worst] / 100)),
+            reference_area_mm2=float(reference[worst]),
+            marks=tuple(mark for mark in Mark if mark in marks),
+        )
+
+    # A gap always counts as the worst, and must not hide a narrowing that was seen elsewhere.
+    runs = np.cumsum(~real)
+    at_gap = real & np.isin(runs, runs[real & (np.interp(at, profile.at_mm, nerve.seen) < 1)])
+    return worst_among(real), worst_among(real & ~at_gap), along
 
 
 def _shoulders(at: Floats, areas: Floats) -> tuple[Floats, Floats]:

@@ -24,7 +24,7 @@ class Measures:
     """Distances along the nerve count from its first point. `area_lost_percent` is (n,), like the profile.
 
     `narrowing` is None when none was found in what was traced. That says nothing of a nerve beyond where it was lost,
-    so show people `narrowing_text`.
+    so show people `narrowing_text`. If it is a gap, `seen_narrowing` is the worst one elsewhere.
     """
 
     nerve: Nerve
@@ -37,6 +37,7 @@ class Measures:
     exit_angle_deg: float | None
     ganglion: Ganglion | None
     narrowing: Narrowing | None
+    seen_narrowing: Narrowing | None
 
     @property
     def edited(self) -> bool:
@@ -58,9 +59,9 @@ class Measures:
     def narrowing_text(self) -> str:
         """What was found and what was not assessed, in words."""
         found, parts = self.narrowing, []
-        if found and Mark.NOT_SEEN not in found.marks:
-            cautions = ["against one side only" if mark == Mark.LOST else mark for mark in found.marks]
-            loss = f"{found.percent:.0f}% of the area lost at {found.at_mm:.0f} mm"
+        if seen := found if found and Mark.NOT_SEEN not in found.marks else self.seen_narrowing:
+            cautions = ["against one side only" if mark == Mark.LOST else mark for mark in seen.marks]
+            loss = f"{seen.percent:.0f}% of the area lost at {seen.at_mm:.0f} mm"
             parts.append(f"{loss} ({', '.join(cautions)})" if cautions else loss)
         for start, end in self.profile.stretches(~self.nerve.seen):
             parts.append(f"not seen from {start:.1f} to {end:.1f} mm, where up to 100% of the area may be lost")
@@ -90,7 +91,7 @@ def measure(nerve: Nerve, volume: Volume, *, to_scan: Warp | None = None) -> Mea
     if np.isnan(profile.signal).all():
         raise InputError("The nerve lies outside the scan. Give the scan that it was tracked in.")
     ganglion = find_ganglion(nerve, profile)
-    narrowing, area_lost = find_narrowing(nerve, profile, ganglion is not None)
+    narrowing, seen_narrowing, area_lost = find_narrowing(nerve, profile, ganglion is not None)
     return Measures(
         nerve=nerve,
         profile=profile,
@@ -102,6 +103,7 @@ def measure(nerve: Nerve, volume: Volume, *, to_scan: Warp | None = None) -> Mea
         exit_angle_deg=_exit_angle(nerve, ganglion) if ganglion else None,
         ganglion=ganglion,
         narrowing=narrowing,
+        seen_narrowing=seen_narrowing,
     )
 
 

@@ -91,10 +91,11 @@ def _values(entry: Entry, colouring: Colouring) -> Floats | None:
 def _paint(tube: Node, values: Floats | None, ramp: Node, ends: tuple[float, float]) -> None:
     surface, display = tube.GetPolyData(), tube.GetDisplayNode()
     if values is None:
-        with modifying(display):
-            display.SetScalarVisibility(False)
-            display.SetActiveScalarName(None)
-            display.SetAndObserveColorNodeID(None)
+        if display.GetActiveScalarName() == _ARRAY:  # and not what the user chose in the Models module
+            with modifying(display):
+                display.SetScalarVisibility(False)
+                display.SetActiveScalarName("")
+                display.SetAndObserveColorNodeID("")
         if surface:
             surface.GetPointData().RemoveArray(_ARRAY)
         return
@@ -134,11 +135,10 @@ def _write_legend(stored: Node, colouring: Colouring, ends: tuple[float, float])
     if legend is None:
         legend = slicer.vtkMRMLColorLegendDisplayNode()
         legend.SetVisibility2D(False)
-        legend.SetSize(0.2, 0.6)
-        legend.GetTitleTextProperty().SetFontSize(14)
+        legend.SetSize(0.09, 0.6)  # Slicer fits the text to this width
         scene.AddNode(legend)
         legend.SetAndObservePrimaryDisplayNode(model.GetDisplayNode())
         model.AddAndObserveDisplayNodeID(legend.GetID())
     with modifying(legend):
         legend.SetTitleText(colouring.value)
-        legend.SetLabelFormat("%.2f" if colouring is Colouring.CONFIDENCE else "%.3g")
+        legend.SetLabelFormat("%.2f" if colouring is Colouring.CONFIDENCE else "%4.1f")

@@ -19,7 +19,7 @@ from .nodes import Node, Scene, nodes_of
 def new_scene() -> Scene:
     """A scene without the application, which can also read the files of markups."""
     scene = slicer.vtkMRMLScene()
-    for name in ("vtkMRMLMarkupsJsonStorageNode", "vtkMRMLMarkupsROIJsonStorageNode"):
+    for name in ("vtkMRMLMarkupsJsonStorageNode", "vtkMRMLMarkupsROIJsonStorageNode", "vtkMRMLColorLegendDisplayNode"):
         scene.RegisterNodeClass(getattr(slicer, name)())
     _register_labelmaps()
     scene.AddNewNodeByClass("vtkMRMLSelectionNode").SetSaveWithScene(False)  # curves look up their units in it

@@ -15,9 +15,9 @@ from ..report import Entry
 from ..worker import Job, WorkerError
 from . import markups, retouching, segments
 from .naming import unique_name
-from .nodes import Node, Scene, nodes_of, read_matrix
+from .nodes import Node, Scene, is_alive, nodes_of, read_matrix
 from .scan import from_world, placement
-from .scene_nerve import SceneNerve, nerves_in
+from .scene_nerve import FORMAT, SceneNerve, nerves_in
 from .tasks import Steps, Task, in_worker
 from .tracker import Tracker
 
@@ -46,6 +46,8 @@ def choices(scene: Scene, *, create: bool = False) -> Node:
         node = slicer.vtkMRMLScriptedModuleNode()
         node.SetSingletonTag(_CHOICES[0])
         node = scene.AddNode(node)
+    if create:
+        node.SetAttribute("NerveTracker.Review", str(FORMAT))
     return node
 
 
@@ -63,11 +65,15 @@ class Measuring:
         return [nerve for nerve in nerves_in(self.scene) if nerve.node("tube")]
 
     @property
+    def busy(self) -> bool:
+        return not all(self._task(nerve).done for nerve in self.nerves)
+
+    @property
     def other(self) -> Segment | None:
         """The segment that distance and contact are measured to."""
         stored = choices(self.scene)
-        segment = stored and Segment(stored.GetNodeReference("other"), stored.GetParameter("other"))
-        return segment if segment in segments_in(self.scene) else None
+        node, key = (stored.GetNodeReference("other"), stored.GetParameter("other")) if stored else (None, "")
+        return Segment(node, key) if node and is_alive(node) and node.GetSegmentation().GetSegment(key) else None
 
     def set_other(self, segmentation_node: Node | None, segment_id: str = "") -> None:
         if segmentation_node is not None and (segmentation_node, segment_id) not in segments_in(self.scene):

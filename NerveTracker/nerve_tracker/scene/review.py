@@ -9,9 +9,9 @@ from . import review_nodes, views
 from .colouring import Colouring, Colours
 from .measuring import Measuring
 from .nodes import Node
-from .review_views import STRAIGHT, ReviewViews
+from .review_views import ReviewViews
 from .scene_nerve import SceneNerve
-from .tasks import Steps, Task
+from .tasks import Task
 from .workflow import Workflow
 
 
@@ -22,13 +22,17 @@ class Review:
         self.workflow, self.scene = workflow, workflow.scene
         self.measuring = Measuring(self.scene, workflow.tracker)
         self.colours, self.views = Colours(self.scene), ReviewViews(self.scene)
-        self.is_open = False
+        self._opening: Task | None = None
         self.at_mm = self.turn_deg = 0.0
         self._chosen: SceneNerve | None = None
         self._colouring = Colouring.DIAMETER  # that of the next review
         self._writing: dict[SceneNerve, Task] = {}
         self._shown: tuple[SceneNerve, Task, Sections] | None = None
         self._moved: tuple = ()
+
+    @property
+    def is_open(self) -> bool:
+        return self._opening is not None
 
     @property
     def nerve(self) -> SceneNerve | None:
@@ -76,7 +80,7 @@ class Review:
         self._chosen = nerve
 
     def open(self) -> None:
-        """End any tracing, and switch to the review's layout."""
+        """End any tracing, and switch to the review's layout over the next polls."""
         self.workflow.wait()
         self.workflow.finish()
         self._chosen = self.nerve
@@ -85,13 +89,12 @@ class Review:
         self.measuring.retry()
         self._writing = {nerve: task for nerve, task in self._writing.items() if _is_whole(nerve, task)}
         self.colours.colouring = self.colours.colouring or self._colouring
-        self.views.open()
-        self.is_open = True
+        self._opening = Task(None, self.views.opening())
 
     def close(self) -> None:
         """Go back to the user's layout and the nerves' own colours. The tables, plots and volumes stay."""
         if self.is_open:
-            self.is_open, self._shown = False, None
+            self._opening = self._shown = None
             self._colouring, self.colours.colouring = self.colours.colouring or self._colouring, Colouring.OWN
             self.views.close()
 
@@ -106,8 +109,11 @@ class Review:
         if self.scene.IsBatchProcessing():
             return False
         tracing = self.workflow.active is not None or self.workflow.pointer.placing
-        if self.is_open and (tracing or self.nerve is None or not self.views.shown):
+        if self._opening and (tracing or self.nerve is None or (self._opening.done and not self.views.shown)):
             self.close()
+        if self._opening and not self._opening.done:
+            self._opening.advance()
+            return True
         if self.workflow.active:
             self._chosen = self.workflow.active
         if self.workflow.busy:  # the worker is for tracking first
@@ -131,14 +137,11 @@ class Review:
             if entry and nerve != self.workflow.active and (nerve == reviewed or nerve.extra("profile")):
                 key = entry.measures, entry.name, nerve.color
                 if nerve not in self._writing or self._writing[nerve].key != key:
-                    self._writing[nerve] = Task(key, self._steps(nerve, entry))
+                    self._writing[nerve] = Task(key, review_nodes.writing(nerve, entry, self.workflow.tracker.worker))
                 if not self._writing[nerve].done:
                     self._writing[nerve].advance(wait)
                     return True
         return False
-
-    def _steps(self, nerve: SceneNerve, entry: Entry) -> Steps:
-        return review_nodes.writing(nerve, entry, self.workflow.tracker.worker, self.views.view(STRAIGHT))
 
     def _follow(self) -> bool:
         nerve, entry = self.nerve, self.entry
@@ -153,6 +156,9 @@ class Review:
                 self._arrive(nerve, measures)
             self._shown, self._moved = (nerve, self._writing[nerve], Sections(measures.nerve, entry.volume)), ()
             self.views.show(nerve)
+            return True
+        if self.views.add_a_cursor():
+            self._moved = ()
             return True
         if self._moved == (self.at_mm, self.turn_deg) and abs(scrolled := self.views.scrolled_mm()) > 0.01:
             self.at_mm += scrolled

@@ -21,8 +21,8 @@ ROLES = "profile", "area", "marked", "plot", "straightened", "outline"
 ALONG, AREA, _UNSURE = "Along (mm)", "Area (mm²)", "Marked area (mm²)"
 
 
-def writing(nerve: SceneNerve, entry: Entry, worker: Worker, view: Node) -> Steps:
-    """Write or rewrite the nodes, one at each step. The straightened outline shows in `view` only."""
+def writing(nerve: SceneNerve, entry: Entry, worker: Worker) -> Steps:
+    """Write or rewrite the nodes, one at each step."""
     measures = entry.measures
     marked = np.any(list(measures.profile.marked.values()), axis=0)
     columns = entry_columns(entry, list(entry.contacts))
@@ -68,7 +68,6 @@ def writing(nerve: SceneNerve, entry: Entry, worker: Worker, view: Node) -> Step
     yield None
     outline = _extra(nerve, "outline", "vtkMRMLModelNode")
     outline.CreateDefaultDisplayNodes()
-    outline.GetDisplayNode().SetViewNodeIDs([view.GetID()])
     outline.GetDisplayNode().SetVisibility3D(False)
     tubes.style_tube(outline, nerve.color)
     tubes.write_tube(outline, straight.transformed(lambda points: points + STRAIGHT_ORIGIN))

@@ -11,6 +11,7 @@ from . import review_nodes, tubes, views
 from .nodes import Node, Scene, is_alive, modifying, read_matrix, remove_node, to_vtk_matrix
 from .review_nodes import ALONG, AREA, STRAIGHT_ORIGIN
 from .scene_nerve import SceneNerve
+from .tasks import Steps
 
 LAYOUT_ID = 6837
 ACROSS, STRAIGHT, PLOT = "NerveAcross", "NerveStraight", "NerveArea"
@@ -24,7 +25,7 @@ _LAYOUT = f"""
  <item splitSize="230"><view class="vtkMRMLSliceNode" singletontag="{STRAIGHT}"/></item>
  <item splitSize="270"><view class="vtkMRMLPlotViewNode" singletontag="{PLOT}"/></item>
 </layout>"""
-_LABELS = {ACROSS: "Cross-section", STRAIGHT: "Straightened", PLOT: "Area"}
+_LABELS = {ACROSS: "X", STRAIGHT: "Straightened", PLOT: "Area"}
 _ACROSS_MM = 30.0
 
 
@@ -34,7 +35,6 @@ class ReviewViews:
         self._cursors: dict[str, Node] = {}
         self._fitted: dict[str, tuple] = {}
         self._plane: Floats | None = None
-        self._saving = False
         self.user_layout = int(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
 
     @property
@@ -48,16 +48,12 @@ class ReviewViews:
         return bool(self.layout.GetViewArrangement() == LAYOUT_ID)
 
     def view(self, name: str) -> Node:
-        class_name = "vtkMRMLPlotViewNode" if name == PLOT else "vtkMRMLSliceNode"
-        if node := self._scene.GetSingletonNode(name, class_name):
-            return node
-        node = getattr(slicer, class_name)()
-        node.SetLayoutName(name)
-        node.SetName(name)
-        return self._scene.AddNode(node)
+        return self._singleton(name, "vtkMRMLPlotViewNode" if name == PLOT else "vtkMRMLSliceNode")
 
-    def open(self) -> None:
+    def opening(self) -> Steps:
+        """A view at each step, since the desktop takes long to make one."""
         for group, (name, label) in enumerate(_LABELS.items(), LAYOUT_ID):
+            yield None
             with modifying(view := self.view(name)):
                 view.SetLayoutLabel(label)
                 view.SetLayoutColor(0.72, 0.76, 0.84)
@@ -65,35 +61,29 @@ class ReviewViews:
                 if name != PLOT:
                     view.SetRulerType(view.RulerTypeThin if name == ACROSS else view.RulerTypeNone)
                     self._layers(name).SetDoPropagateVolumeSelection(False)
+        yield None
         if not self.layout.IsLayoutDescription(LAYOUT_ID):
             self.layout.AddLayoutDescription(LAYOUT_ID, _LAYOUT)
+        self.layout.SetSaveWithScene(False)  # a Slicer that was not told of this layout would show no views
         if not self.shown:
             self.user_layout = self.layout.GetViewArrangement()
             self.layout.SetViewArrangement(LAYOUT_ID)
 
     def close(self) -> None:
+        """Go back to the user's layout, with its slices on the place that was reviewed last."""
+        if self._plane is not None:
+            views.jump_slices(self._scene, self._plane[:3, 3])
         self.clear()
+        self.layout.SetSaveWithScene(True)
         if self.shown:
             self.layout.SetViewArrangement(self.user_layout)
-
-    def before_saving(self, *event: object) -> None:
-        """Let a scene be saved with the user's layout. A Slicer that has not been told of this one would show none."""
-        self._saving = self.shown
-        if self._saving:
-            self.layout.DisableModifiedEventOn()
-            self.layout.SetViewArrangement(self.user_layout)
-
-    def after_saving(self, *event: object) -> None:
-        if self._saving:
-            self._saving = False
-            self.layout.SetViewArrangement(LAYOUT_ID)
-            self.layout.DisableModifiedEventOff()
 
     def clear(self) -> None:
         """Show no nerve."""
         for name in (ACROSS, STRAIGHT):
             self._layers(name).SetBackgroundVolumeID(None)
-        self.view(PLOT).SetPlotChartNodeID(None)
+        if plot := self._scene.GetSingletonNode(PLOT, "vtkMRMLPlotViewNode"):
+            plot.SetPlotChartNodeID(None)
         for role in list(self._cursors)[::-1]:
             remove_node(self._cursors.pop(role))
         self._fitted, self._plane = {}, None
@@ -105,12 +95,16 @@ class ReviewViews:
         chart = nerve.extra("plot")
         self.view(PLOT).SetPlotChartNodeID(chart and chart.GetID())
 
+    def add_a_cursor(self) -> bool:
+        """Make one of the cursor's two models, if one is missing. Tell whether one was."""
+        missing = [role for role in ("ring", "line") if not is_alive(self._cursors.get(role))]
+        return bool(missing and self._model(missing[0]))
+
     def scrolled_mm(self) -> float:
         """How far the user has moved the cross-section along the nerve since `move`."""
         if self._plane is None:
             return 0.0
-        now = read_matrix(lambda matrix: matrix.DeepCopy(self.view(ACROSS).GetSliceToRAS()))
-        return float((now[:3, 3] - self._plane[:3, 3]) @ self._plane[:3, 2])
+        return float((self._placed(ACROSS)[:3, 3] - self._plane[:3, 3]) @ self._plane[:3, 2])
 
     def fit(self, length_mm: float) -> None:
         """Zoom to the nerve when it or a view's size is new, and otherwise leave the user's zoom."""
@@ -131,7 +125,6 @@ class ReviewViews:
         along, side = np.array([0, 0, -1]), np.array([np.cos(np.radians(turn_deg)), np.sin(np.radians(turn_deg)), 0])
         middle = STRAIGHT_ORIGIN + along * measures.length_mm / 2
         self._place(STRAIGHT, np.r_[np.c_[along, side, np.cross(along, side), middle], [[0, 0, 0, 1]]])
-        views.jump_slices(self._scene, plane[:3, 3])
 
         ring, line = vtkRegularPolygonSource(), vtkCubeSource()
         ring.SetCenter(plane[:3, 3])
@@ -154,15 +147,26 @@ class ReviewViews:
 
     def _place(self, name: str, matrix: Floats) -> None:
         view = self.view(name)
-        view.GetSliceToRAS().DeepCopy(to_vtk_matrix(matrix))
-        view.UpdateMatrices()
+        if not np.array_equal(self._placed(name), matrix):
+            view.GetSliceToRAS().DeepCopy(to_vtk_matrix(matrix))
+            view.UpdateMatrices()
+
+    def _placed(self, name: str) -> Floats:
+        return read_matrix(lambda matrix: matrix.DeepCopy(self.view(name).GetSliceToRAS()))
 
     def _layers(self, name: str) -> Node:
-        if node := self._scene.GetSingletonNode(name, "vtkMRMLSliceCompositeNode"):
-            return node
-        node = slicer.vtkMRMLSliceCompositeNode()
-        node.SetLayoutName(name)
-        return self._scene.AddNode(node)
+        return self._singleton(name, "vtkMRMLSliceCompositeNode")
+
+    def _singleton(self, name: str, class_name: str) -> Node:
+        node = self._scene.GetSingletonNode(name, class_name)
+        if node is None:
+            node = self._scene.CreateNodeByClass(class_name)  # unlike the constructor, this applies the defaults
+            node.UnRegister(None)
+            node.SetLayoutName(name)
+            node.SetName(name)
+            node = self._scene.AddNode(node)
+        node.SetSaveWithScene(False)
+        return node
 
     def _cursor(self, role: str, class_name: str) -> Node:
         if not is_alive(self._cursors.get(role)):
