@@ -1,5 +1,7 @@
 """A scan and its place in the patient. Voxel indices stop here: everything else is RAS millimetres."""
 
+import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .errors import InputError
 
 Floats = NDArray[np.float64]
+MOST_SCAN_VOXELS = 2_000_000_000
 
 
 class Volume:
@@ -94,6 +97,12 @@ def as_points(points: ArrayLike, what: str) -> Floats:
     return array.reshape(-1, 3)
 
 
+def require_size(shape: Sequence[int]) -> None:
+    """Refuse a scan past the limit. A reader calls this with the header's sizes, before it takes any memory."""
+    if math.prod(shape) > MOST_SCAN_VOXELS:
+        raise InputError(f"The scan has {math.prod(shape):,} voxels. Crop it to at most {MOST_SCAN_VOXELS:,}.")
+
+
 def _scalar_grid(values: ArrayLike) -> NDArray:
     array = np.asarray(values)
     if array.dtype.kind not in "buif":
@@ -104,4 +113,5 @@ def _scalar_grid(values: ArrayLike) -> NDArray:
         )
     if array.ndim < 3 or min(array.shape) < 2:
         raise InputError(f"The image is not 3D (shape {array.shape}). Load the whole series, not a single slice.")
+    require_size(array.shape)
     return array

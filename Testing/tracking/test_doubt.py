@@ -79,6 +79,12 @@ def test_a_pick_bridges_a_long_gap_which_is_marked_and_not_filled_in():
     assert not nerve.mask(volume)[58:86].any()
 
 
+def test_a_gap_between_the_seeds_is_in_doubt_until_a_pick_vouches_for_it():
+    volume, seeds = rods((10, 0, 30), (10, 40, 80)), [[10, 10, 10], [10, 10, 60]]
+    assert [doubt.kind for doubt in nt.track(volume, seeds).doubts] == [nt.DoubtKind.GAP]
+    assert not nt.track(volume, seeds, picks=[[10, 10, 45]]).needs_pick
+
+
 def test_a_tube_wider_than_the_limit_is_held_to_it_and_doubted():
     result = nt.track(rods((10, 0, 80)), SEEDS, settings=nt.Settings(max_diameter_mm=2.6))
     assert result.nerve.radii.max() < 1.32

@@ -98,6 +98,21 @@ def test_a_root_ends_where_it_joins_the_cord_unless_a_pick_says_otherwise():
     assert nt.track(volume, seeds, picks=[[12, 12, 80]]).nerve.centerline[-1, 2] > 97
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tract_does_not_turn_round_in_a_blunt_swelling(seed):
+    s, a, r = np.indices((70, 60, 60), float)
+    inside = (np.hypot(r - 30, a - 30) < 4) & (s < 45) | (np.sqrt((r - 30) ** 2 + (a - 30) ** 2 + (s - 45) ** 2) < 11)
+    volume = nt.Volume(np.random.default_rng(seed).normal(inside, 0.2), np.eye(4))
+    assert np.diff(nt.track(volume, [[30, 30, 10], [30, 30, 18]]).nerve.centerline[:, 2]).min() > 0
+
+
+def test_a_nerve_is_followed_round_a_half_circle():
+    s, a, r = np.indices((70, 30, 110)) * 0.5
+    inside = np.clip((1.5 - np.hypot(np.hypot(r - 27, s) - 18, a - 7)) / 0.5 + 0.5, 0, 1)
+    volume = nt.Volume(np.random.default_rng(0).normal(inside, 0.05), np.diag([0.5, 0.5, 0.5, 1]))
+    assert nt.track(volume, [[9, 7, 2], [10, 7, 6]]).nerve.arc_mm[-1] == pytest.approx(18 * np.pi, abs=2)
+
+
 def test_the_thesis_is_a_setting_of_the_same_tracker():
     phantom = phantoms.thesis_nerve(4)
     truth = phantom.nerves[0]

@@ -11,6 +11,7 @@ from ..volume import Floats
 from .search import Search, Tips
 
 _PROBE_LEG_MM = 0.8
+_PROBE_WIDTHS = np.array([[0.88], [1.1]])  # a contrast shows best just inside the wall, a texture just outside
 _THINNEST_SEEN_VOXELS = 0.35
 _FLANK_POINTS = 20
 _ABSENT = (-0.34, -0.24)  # evidence. A root that is only hidden among its neighbours stays above this
@@ -20,14 +21,17 @@ _THREAD_MM = 0.03
 def evidence_along(search: Search, nerve: Nerve, path: Tips) -> Floats:
     """Weigh a short particle at each point, against what the lineage expected to see there."""
     probes = path[curves.distances(nerve.centerline, path["position"]).argmin(axis=1)]
-    # Particles fit best a little inside the wall, where the partial volume begins.
-    probes["position"], probes["radius"] = nerve.centerline, np.maximum(0.9 * nerve.radii, 0.3)
+    probes["position"], radii = nerve.centerline, np.maximum(nerve.radii, 0.3)
     probes["tangent"], probes["normal"], binormal = curves.frames(nerve.centerline)
     points = ((nerve.wall - nerve.centerline[:, None]) @ (probes["normal"] + 1j * binormal)[..., None])[..., 0]
     oval = (points**2).sum(axis=1) / (2 * (np.abs(points) ** 2).sum(axis=1) + 1e-12)
     probes["stretch"], probes["shear"] = oval.real, oval.imag
-    probes["growth"], probes["leg"] = np.gradient(np.log(probes["radius"]), nerve.arc_mm), _PROBE_LEG_MM
-    return np.asarray(ndimage.gaussian_filter1d(search.weigh(probes), 1.5, mode="nearest"))
+    probes["growth"], probes["leg"] = np.gradient(np.log(radii), nerve.arc_mm), _PROBE_LEG_MM
+    probes["usual_radius"] = np.minimum(probes["usual_radius"], 1.5 * radii)  # the fit has vouched for its width
+    tries = np.stack([probes, probes])
+    tries["radius"] = _PROBE_WIDTHS * radii
+    evidence = search.weigh(tries.ravel()).reshape(tries.shape)
+    return np.asarray(ndimage.gaussian_filter1d(evidence, 1.5, mode="nearest").max(axis=0))
 
 
 def thinned_where_absent(nerve: Nerve, evidence: Floats) -> Nerve:

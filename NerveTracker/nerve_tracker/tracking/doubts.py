@@ -1,7 +1,7 @@
 """Where the scan does not settle the course of the best tract.
 
-Between two clicks the course is settled. So each function looks at the `points` of the nerve that run outwards from
-its first or its last click.
+Up to a pick the course is settled. So each function looks at some `points` of the nerve: mostly those that run
+outwards from its first or its last click.
 """
 
 import numpy as np
@@ -20,16 +20,20 @@ def parting(nerve: Nerve, points: np.ndarray, rival: Nerve) -> int:
     return int(np.flatnonzero(gaps < nerve.radii[points] + 0.3).max(initial=0))
 
 
+def first_weakness(nerve: Nerve, points: np.ndarray) -> list[Doubt]:
+    """The first gap among the points, or else the first weak stretch, if there is one."""
+    weak = nerve.confidence[points] < WEAK_CONFIDENCE
+    for kind, places in ((DoubtKind.GAP, ~nerve.seen[points]), (DoubtKind.WEAK, weak[:-1] & weak[1:])):
+        if places.any():
+            return [Doubt(kind, nerve.centerline[points[places.argmax()]])]
+    return []
+
+
 def doubts_along(nerve: Nerve, points: np.ndarray, stop_reason: StopReason) -> list[Doubt]:
     """The first gap or weak stretch, and a lost end. Past its ganglion a nerve is expected to fade."""
     travelled = np.abs(nerve.arc_mm[points] - nerve.arc_mm[points[0]])
     expected_mm = _ganglion_end_mm(nerve, points, travelled)
-    matters = travelled < min(expected_mm, travelled[-1] - _FADING_MM)
-    weak = nerve.confidence[points] < WEAK_CONFIDENCE
-    found: list[Doubt] = []
-    for kind, places in ((DoubtKind.GAP, ~nerve.seen[points]), (DoubtKind.WEAK, weak & np.roll(weak, -1))):
-        if (places & matters).any() and not found:
-            found.append(Doubt(kind, nerve.centerline[points[places.argmax()]]))
+    found = first_weakness(nerve, points[travelled < min(expected_mm, travelled[-1] - _FADING_MM)])
     if stop_reason == StopReason.LOST and _VOUCHED_MM < travelled[-1] < expected_mm + _FADING_MM:
         found.append(Doubt(DoubtKind.LOST, nerve.centerline[points[-1]]))
     return found

@@ -42,6 +42,7 @@ def graft(tree: Tree, previous: Floats) -> Tips | None:
         for name in ("regret", "score", "peak", "reached"):
             scion[name] = tip[name][0]
         scion["parent"], scion["stop"], scion["clicked_radius"] = tip["index"][0], 0, scion["radius"]
+        scion["heading"] = scion["tangent"]
         tip = tree.add(np.array([scion]))
     tip["reached"], tip["regret"] = reached + 1, tip["regret"] - CLICK_REWARD
     tip["score"] = tip["peak"] = tip["peak"] + CLICK_REWARD

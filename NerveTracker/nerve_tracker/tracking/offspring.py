@@ -7,7 +7,7 @@ import numpy as np
 from numpy import uint64
 
 from ..compiled.jit import helper, kernel
-from ..compiled.vectors import blend, distance, load, minus, mix, square_to, store
+from ..compiled.vectors import between, blend, distance, load, minus, mix, square_to, store
 from .dynamics import extend, straddle
 from .likelihood import SHARPNESS, View, strays, weigh
 from .particles import COMMITTED, DRAWS, Particle, axis_at, radius_at
@@ -127,6 +127,8 @@ def _inherit_looks(child: Any, tip: Any, view: View, rules: Any) -> None:
         trust = min(max(child.evidence / 0.08 + 0.1, 0.0), 1.0)
         recent, looks, sign = rules.intensity_gain * trust, 0.34 * trust, 0.16 * trust
         usual = 0.034 * trust * min(width, 1.0) ** 2
+    steer = 1.0 if tip.contrast == 0 else 0.3 * min(max(child.evidence / 0.2, 0.0), 1.0)
+    store(child.heading, between(load(tip.heading), load(child.tangent), steer))
     child.intensity = mix(tip.intensity, view.intensity, recent)
     child.spread = mix(tip.spread, view.spread, looks)
     child.contrast = max(mix(tip.contrast, view.contrast, looks), 1e-9)

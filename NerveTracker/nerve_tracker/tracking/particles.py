@@ -37,6 +37,7 @@ TIP = np.dtype(
         ("tangent", "f8", 3),
         ("normal", "f8", 3),
         ("ahead", "f8", 3),  # the far end of the particle
+        ("heading", "f8", 3),  # the tangent, averaged over the last stretch where the nerve was clear
         ("curvature", "f8", 3),  # the recent turn of the tangent, per mm
         ("radius", "f8"),
         ("radius_ahead", "f8"),

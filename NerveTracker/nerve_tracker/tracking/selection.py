@@ -116,6 +116,8 @@ def _hopeless(child: Any, children: Any, clicks: Any, rules: Any) -> bool:
     position = load(child.position)
     if child.unseen_mm > rules.max_gap_mm + 3 * child.radius and child.evidence < 0:
         return True
+    if dot(load(child.tangent), load(child.heading)) < 0:
+        return True  # it has turned round, and would run back along itself
     if child.reached < len(clicks) and distance(position, load(clicks[child.reached])) > child.closest_mm + 8:
         return True  # it is heading away from its next click
     for other in children:

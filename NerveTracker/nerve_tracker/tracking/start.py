@@ -33,6 +33,6 @@ def turned(tips: Tips) -> Tips:
     """The same tips, facing the other way."""
     back = tips.copy()
     back["ahead"] = 2 * back["position"] - back["ahead"]
-    for name in ("tangent", "growth", "shear"):
+    for name in ("tangent", "heading", "growth", "shear"):
         back[name] *= -1
     return back

@@ -1,0 +1,35 @@
+"""The last check of a tract: the scan shows a nerve, and every click lies on it."""
+
+import numpy as np
+
+from .. import curves
+from ..nerve import Nerve
+from ..surface.tube import STEP_MM
+from ..volume import Floats, Volume
+from .clicks import Clicks
+from .route import no_nerve_at
+
+_LEAST_EVIDENCE = 3.5  # evidence × mm, around the clicks. Tubes that are found in noise stay below it
+_AROUND_MM = 50.0
+_NEAR_POINTS = 8
+
+
+def check_support(nerve: Nerve, evidence: Floats, clicks: Clicks, clicked: np.ndarray, volume: Volume) -> None:
+    """Raise `NoNerveError` if not. `clicked` holds the point of the nerve that is nearest to each click."""
+    # Along thick slices even noise is drawn out into tubes, so each millimetre counts for less.
+    voxel_mm = np.linalg.norm(curves.unit(np.gradient(nerve.centerline, axis=0)) @ volume.ijk_to_ras[:3, :3], axis=1)
+    shown = evidence.clip(min=-0.1) / np.maximum(voxel_mm / 1.2, 1) * STEP_MM
+    around = np.abs(nerve.arc_mm[:, None] - nerve.arc_mm[clicked]).min(axis=1) < _AROUND_MM
+    if shown[around].sum() < _LEAST_EVIDENCE:
+        raise no_nerve_at("the seeds")
+    for name, click, at in zip(clicks.names, clicks.points, clicked, strict=True):
+        near = slice(max(at - _NEAR_POINTS, 0), at + _NEAR_POINTS + 1)
+        offset = click - nerve.centerline[at]
+        # In a pinch the click cannot hit the thread, so the width nearby counts too.
+        reach = max(
+            ((nerve.wall[at] - nerve.centerline[at]) @ curves.unit(offset)).max(), min(nerve.radii[near].max(), 2)
+        )
+        on_nerve = np.linalg.norm(offset) < 0.9 * reach + max(volume.spacing.min(), 0.7)
+        in_gap = min(evidence[: at + 1].max(), evidence[at:].max()) > 0.1
+        if not on_nerve or not (in_gap or evidence[near].max() > 0):
+            raise no_nerve_at(name)
