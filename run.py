@@ -29,7 +29,7 @@ if __name__ == "__main__":
         sys.exit("Run this with Python 3.11, 3.12 or 3.13: slicer-core has no wheels for other versions.")
     if not PYTHON.exists():
         venv.create(ROOT / ".venv", with_pip=True)
-    extra = "cli" if options.job == "demo" else "dev"
+    extra = "cli" if options.job == "demo" else "cli,dev"
     module("pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".[{extra}]")
     if options.job == "demo":
         sys.exit(subprocess.call([PYTHON.with_stem("nerve-tracker"), "demo", *options.rest]))

@@ -147,6 +147,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/tracking/selection.py
   nerve_tracker/tracking/settings.py
   nerve_tracker/tracking/start.py
+  nerve_tracker/tracking/support.py
   nerve_tracker/tracking/tracker.py
   nerve_tracker/tracking/tracts.py
   nerve_tracker/tracking/tree.py

@@ -43,6 +43,30 @@ def worker():
 
 
 @pytest.fixture(scope="session")
+def write_dicom():
+    """Write a scan as a DICOM series, in files whose names and numbers are shuffled. Returns them in spatial order."""
+    from pydicom import Dataset, uid
+
+    def write(volume, folder, number=3, **tags):
+        folder.mkdir(parents=True, exist_ok=True)
+        lps, series, paths = volume.ijk_to_ras[:3] * [[-1], [-1], [1]], uid.generate_uid(), []
+        for k, place in enumerate(np.random.default_rng(number).permutation(len(volume.array)).tolist()):
+            image = Dataset()
+            image.SOPClassUID, image.Modality, image.PatientName = uid.MRImageStorage, "MR", "Doe^Jane"
+            image.SeriesInstanceUID, image.SeriesNumber, image.InstanceNumber = series, number, place
+            image.ImagePositionPatient = (lps[:, 3] + k * lps[:, 2]).round(3).tolist()
+            image.ImageOrientationPatient = (lps[:, :2] / volume.spacing[:2]).T.ravel().round(7).tolist()
+            image.PixelSpacing, image.SliceThickness = volume.spacing[1::-1].round(7).tolist(), 9
+            image.set_pixel_data(volume.array[k].astype("int16"), "MONOCHROME2", 16)
+            image.update(tags)
+            paths.append(folder / f"IM{number}-{tags.get('EchoTime', 0)}-{place}")
+            image.save_as(paths[-1], enforce_file_format=True)
+        return paths
+
+    return write
+
+
+@pytest.fixture(scope="session")
 def tube():
     """Build a straight nerve down the S axis from the origin, whose radius is a function of the distance along it."""
 

@@ -4,14 +4,15 @@ import shutil
 import subprocess
 import sys
 from contextlib import nullcontext
+from unittest import mock
 
-import matplotlib.image
 import numpy as np
 import pytest
+from PIL import Image
 
 import nerve_tracker as nt
 from nerve_tracker import phantoms
-from nerve_tracker.cli import main, results, track
+from nerve_tracker.cli import batch, main, results, track
 from nerve_tracker.measures import compare
 from nerve_tracker.scene import files, markups, nerves_in
 from nerve_tracker.scene.nodes import add_node, nodes_of
@@ -25,7 +26,7 @@ def demo(tmp_path_factory):
     """The demo, run as a user runs it: in a process of its own, in a folder where it has run before."""
     folder = tmp_path_factory.mktemp("scans é")
     (folder / "nerve-tracker-demo").mkdir()
-    command = [sys.executable, "-c", "from nerve_tracker.cli import main; raise SystemExit(main())", "demo"]
+    command = [sys.executable, "-c", "from nerve_tracker.cli import run; run()", "demo"]
     return folder / "nerve-tracker-demo-2", subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
@@ -72,7 +73,7 @@ def test_the_scene_opens_ready_to_view_and_the_picture_shows_the_nerve(demo, reo
     assert shown == {nerve.node("volume").GetID()}
     normals = [node.GetSliceToRAS() for node in nodes_of(scene, "vtkMRMLSliceNode")]
     assert [np.argmax([abs(normal.GetElement(row, 2)) for row in range(3)]) for normal in normals] == [2, 1, 0]
-    pixels = matplotlib.image.imread(demo[0] / "preview.png")[..., :3]
+    pixels = np.asarray(Image.open(demo[0] / "preview.png")) / 255
     assert (np.abs(pixels - nerve.color).max(axis=-1) < 0.05).sum() > 500
 
 
@@ -95,6 +96,28 @@ def test_each_format_gives_the_same_nerve(here, demo, spine, capfd, image, seeds
     assert summary(here / "out")["name"] == "../$x^ <b>"
     main(["compare", "out/nerves.seg.nrrd", str(demo[0] / "nerves.seg.nrrd"), "--segment", "../$X^ <b>", "--json"])
     assert json.loads(capfd.readouterr().out)["dice"] > 0.95
+
+
+def test_a_dicom_series_gives_the_same_nerve_through_track_and_batch(here, demo, spine, write_dicom, worker, capfd):
+    scan = nt.Volume(np.rint(spine.volume.array * (3e4 / np.abs(spine.volume.array).max())), spine.volume.ijk_to_ras)
+    first = write_dicom(scan, here / "Doe é")[0]
+    write_dicom(nt.Volume(scan.array[:3], scan.ijk_to_ras), here / "Doe é", 1)
+    command = ["track", "Doe é", "--seeds", "seeds.mrk.json", "--out", "out"]
+    assert main(command) == 1
+    assert "2 series" in capfd.readouterr().err
+    assert main([*command, "--series", "3"]) == 0
+    assert not capfd.readouterr().err
+    main(["compare", "out/nerves.seg.nrrd", str(demo[0] / "nerves.seg.nrrd"), "--json"])
+    assert json.loads(capfd.readouterr().out)["dice"] > 0.9
+
+    (here / "table.csv").write_text(f"scan,seeds\n{first},seeds.mrk.json\nDoe é,seeds.mrk.json\n", "utf-8")
+    with mock.patch.object(batch, "Worker", lambda **options: nullcontext(worker)):
+        assert main(["batch", "table.csv", "--out", "cohort", "--jobs", "1"]) == 1
+    table = (here / "cohort/cohort.csv").read_text("utf-8")
+    assert "2 series" in table and "Doe" not in table and "IM3" not in table
+    capfd.readouterr()
+    main(["compare", "out/nerves.seg.nrrd", str(next(here.glob("cohort/scans/*/*.seg.nrrd"))), "--json"])
+    assert json.loads(capfd.readouterr().out)["dice"] > 0.99
 
 
 def test_doubt_is_reported_and_a_pick_settles_it(here, capfd):
@@ -199,4 +222,4 @@ def test_compare_matches_the_library_whatever_the_grids_direction(here, spine, c
 def test_without_the_extra_the_command_says_what_to_install(monkeypatch, capfd):
     monkeypatch.setitem(sys.modules, "slicer_core", None)
     assert main(TRACK) == 1
-    assert "nerve-tracker[cli]" in capfd.readouterr().err
+    assert 'pip install ".[cli]"' in capfd.readouterr().err

@@ -2,13 +2,23 @@
 
 import importlib
 import importlib.util
+import io
+import signal
 import sys
 from collections.abc import Sequence
 
 from ..errors import NerveTrackerError
 from .arguments import parser
 
-_EXTRA_PACKAGES = ("slicer_core", "matplotlib", "charset_normalizer")
+_EXTRA_PACKAGES = ("slicer_core", "matplotlib", "charset_normalizer", "pydicom")
+
+
+def run() -> None:
+    """The process: a request to end it cleans up as Ctrl-C does, and no name is too foreign for its terminal."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(main())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -17,14 +27,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if not all(map(importlib.util.find_spec, _EXTRA_PACKAGES)):
             raise NerveTrackerError(
-                'The command line needs the "cli" extra. Install it, with Python 3.11 to 3.13 and never into '
-                'desktop Slicer: pip install "nerve-tracker[cli]"'
+                'The command line needs the "cli" extra. With Python 3.11 to 3.13, and never in desktop Slicer, '
+                'run this in the folder of NerveTracker\'s source: pip install ".[cli]"'
             )
         importlib.import_module(f".{options.command}", __name__).run(options)
     except NerveTrackerError as error:
         return _fail(str(error))
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+    except MemoryError:
+        return _fail("There is not enough memory. Close other programs, or crop the scan.")
     except KeyboardInterrupt:
         return _fail("Interrupted.", 130)
     return 0

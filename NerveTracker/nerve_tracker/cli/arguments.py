@@ -15,6 +15,7 @@ _SETTINGS = {
     "particles": "particles drawn at each step",
     "kept": "particles that survive each step",
 }
+_SERIES = "the number or description of a DICOM series, if the folder holds several"
 
 
 def parser() -> ArgumentParser:
@@ -28,7 +29,8 @@ def parser() -> ArgumentParser:
     _add_output(demo, required=False, about="where to write (default: a new folder here)")
 
     track = commands.add_parser("track", help="segment one nerve from two clicks")
-    track.add_argument("image", type=Path, metavar="IMAGE", help="the scan: NRRD, NIfTI or MetaImage")
+    track.add_argument("image", type=Path, metavar="IMAGE", help="the scan: NRRD, NIfTI, MetaImage or a DICOM folder")
+    track.add_argument("--series", metavar="N", help=_SERIES)
     track.add_argument("--seeds", type=Path, metavar="FILE", required=True, help="markups: two points on the nerve")
     track.add_argument("--picks", type=Path, metavar="FILE", help="markups: further points on it")
     track.add_argument("--region", type=Path, metavar="FILE", help="markups: an ROI that bounds the search")
@@ -49,6 +51,7 @@ def parser() -> ArgumentParser:
 
     segment = commands.add_parser("segment", help="segment a trained structure from a click on each end")
     segment.add_argument("image", type=Path, metavar="IMAGE", help="the scan, as for track")
+    segment.add_argument("--series", metavar="N", help=_SERIES)
     segment.add_argument("--model", type=Path, metavar="FILE", required=True, help="what train wrote")
     segment.add_argument("--seeds", type=Path, metavar="FILE", required=True, help="markups: a point on each end")
     segment.add_argument("--name", default="", help="the name of the structure")

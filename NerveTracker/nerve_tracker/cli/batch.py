@@ -21,7 +21,6 @@ from .batch_table import Case, read_table
 from .output import OutputFolder
 
 TABLE, INDEX, SCANS = "cohort.csv", "index.html", "scans"
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 Scans = dict[Path, list[tuple[str, Case]]]
 """For each scan's folder, its cases with their keys."""
@@ -90,7 +89,7 @@ def _finishing(pending: Scans, options: Namespace) -> Generator[tuple[Path, Job]
     waiting = list(pending)[::-1]
     running: dict[Worker, tuple[Path, Job]] = {}
     with ExitStack() as stack:
-        idle = [stack.enter_context(Worker(environment=_ONE_THREAD)) for _ in range(count)]
+        idle = [stack.enter_context(Worker()) for _ in range(count)]
         while waiting or running:
             while waiting and idle:
                 worker, folder = idle.pop(), waiting.pop()
@@ -121,7 +120,8 @@ def _combined(cases: list[Case], scans: Scans, reasons: dict[int, str], identify
 
 
 def _without_paths(reason: str, case: Case) -> str:
-    """Files are often named after the patient."""
+    """Files are often named after the patient. A message's later lines list those inside a DICOM folder."""
+    reason = reason.partition("\n")[0]
     roles = {text: role for role, path in case.files.items() for text in (str(path), path.name) if "." in text}
     roles |= {str(path): role for role, path in case.files.items()}
     for text in sorted(roles, key=len, reverse=True):

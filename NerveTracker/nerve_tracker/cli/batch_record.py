@@ -30,7 +30,8 @@ def case_key(case: Case, settings: Settings, identify: bool) -> str:
     stamps = {}
     for role, path in case.files.items():
         with suppress(OSError):  # the case will fail, and say why
-            stamps[role] = path.name, path.stat().st_size, path.stat().st_mtime_ns
+            parts = sorted(path.rglob("*")) if path.is_dir() else [path]
+            stamps[role] = [(part.name, part.stat().st_size, part.stat().st_mtime_ns) for part in parts]
     return _digest((__version__, replace(settings, threads=0), identify, case.name, case.segment, stamps))
 
 

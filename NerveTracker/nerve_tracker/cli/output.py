@@ -32,13 +32,29 @@ class OutputFolder:
             yield staging
             self._check()  # another run may have finished meanwhile
             if target.is_dir():
-                for name in self._names:
-                    (staging / name).replace(target / name)
+                self._swap(staging, target)
             else:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 staging.rename(target)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
+
+    def _swap(self, staging: Path, target: Path) -> None:
+        """The earlier results leave before the new ones come, so the two never mix. A failure puts them back."""
+        earlier = staging / ".earlier"
+        earlier.mkdir()
+        moves = [(target / name, earlier / name) for name in self._names if (target / name).exists()]
+        moves += [(staging / name, target / name) for name in self._names]
+        begun = []
+        try:
+            for source, destination in moves:
+                begun.append((source, destination))
+                source.replace(destination)
+        except BaseException:  # Ctrl-C, or on Windows a table that is open in a spreadsheet
+            for source, destination in reversed(begun):
+                if not source.exists() and destination.exists():
+                    destination.replace(source)
+            raise
 
     def _check(self) -> None:
         if self.path.exists() and not self.path.is_dir():

@@ -18,7 +18,8 @@ def run(options: Namespace) -> None:
 
         scene = files.new_scene()
         with quiet():
-            scan, ends = files.load_volume(scene, options.image), files.load_markups(scene, options.seeds)
+            scan = files.load_volume(scene, options.image, options.series)
+            ends = files.load_markups(scene, options.seeds)
         wait_for(warm_up)
         output = Tracker(worker).track(scan, ends, name=options.name, model=model)
     remove_node(ends)

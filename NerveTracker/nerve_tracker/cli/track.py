@@ -34,7 +34,7 @@ def run(options: Namespace) -> None:
 
         scene = files.new_scene()
         with quiet():
-            scan = files.load_volume(scene, options.image)
+            scan = files.load_volume(scene, options.image, options.series)
             seeds = files.load_markups(scene, options.seeds)
             picks = options.picks and files.load_markups(scene, options.picks)
             region = options.region and files.load_region(scene, options.region)

@@ -1,19 +1,22 @@
 """Scans, clicks and segmentations to and from files, with Slicer's own readers and writers."""
 
-import gzip
-import math
 import os
 import re
-import zlib
+import zipfile
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import slicer
-from vtkmodules.vtkCommonCore import vtkCommand
-from vtkmodules.vtkIOImage import vtkNIFTIImageReader
+from numpy.typing import NDArray
+from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from ..errors import InputError, NerveTrackerError
+from . import image_checks
+from .markups import write_points
 from .nodes import Node, Scene, nodes_of
+from .point_files import read_point_file
+from .scan import add_volume
 
 
 def new_scene() -> Scene:
@@ -26,36 +29,29 @@ def new_scene() -> Scene:
     return scene
 
 
-def load_volume(scene: Scene, path: Path) -> Node:
-    """Read a scalar volume: NRRD, NIfTI or MetaImage."""
-    _require_whole_file(path)
-    storage = scene.AddNewNodeByClass("vtkMRMLVolumeArchetypeStorageNode")
-    storage.SetSingleFile(True)
-    node = scene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", storage.GetFileNameWithoutExtension(path.name))
-    _read(storage, node, path, "a 3D scan with one value a voxel. Give a NRRD, NIfTI or MetaImage file")
-    node.CreateDefaultDisplayNodes()
-    return node
+def load_volume(scene: Scene, path: Path, series: str | None = None) -> Node:
+    """Read a scan: NRRD, NIfTI, MetaImage, or DICOM as a folder or one file of it. `series` picks among several."""
+    if path.is_dir() or (path.is_file() and not image_checks.is_image(path) and _is_dicom(path)):
+        from .dicom import read_series
+
+        return add_volume(scene, read_series(path, series, _decode), "Scan")
+    _require_file(path)
+    if series:
+        raise InputError(f"{path} is not DICOM, so it has no series to choose. Leave out --series.")
+    return _read_scan(scene, path)
 
 
 def load_markups(scene: Scene, path: Path) -> Node:
-    """Read the first markup of a .mrk.json file, or a .fcsv point list."""
-    _require_whole_file(path)
-    advice = "markups. Give a .mrk.json or .fcsv file as Slicer saves it"
-    if path.suffix.lower() == ".fcsv":
-        node = scene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode")
-        _read(scene.AddNewNodeByClass("vtkMRMLMarkupsFiducialStorageNode"), node, path, advice)
-        return node
-    storage = scene.AddNewNodeByClass("vtkMRMLMarkupsJsonStorageNode")
-    node = storage.AddNewMarkupsNodeFromFile(str(path.resolve()), path.stem)
-    if node is None or storage.GetUserMessages().GetNumberOfMessagesOfType(vtkCommand.ErrorEvent):
-        raise InputError(f"Cannot read {path} as {advice}.")
-    node.SetAndObserveStorageNodeID(storage.GetID())
+    """Read the placed points of a point list, line or curve, as .mrk.json or .fcsv, into a point list."""
+    _require_file(path)
+    points, node = read_point_file(path), scene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode")
+    write_points(node, points)
     return node
 
 
 def load_region(scene: Scene, path: Path) -> Node:
     """Read an ROI from a .mrk.json file."""
-    _require_whole_file(path)
+    _require_file(path)
     node, storage = (scene.AddNewNodeByClass(f"vtkMRMLMarkupsROI{part}Node") for part in ("", "JsonStorage"))
     node.SetName("Region")
     _read(storage, node, path, "a region. Give the .mrk.json file of an ROI")
@@ -66,10 +62,14 @@ def load_region(scene: Scene, path: Path) -> Node:
 
 def load_segmentation(scene: Scene, path: Path) -> Node:
     """Read a .seg.nrrd file, or a label map, whose labels become segments."""
-    _require_whole_file(path)
+    _require_file(path)
+    advice = "a segmentation. Give a whole .seg.nrrd file, or a label map as NRRD, NIfTI or MetaImage"
+    image_checks.require_sound(path, advice)
+    if not image_checks.reads_to_the_end(path) or image_checks.dropped_axes(path) is not None:
+        raise InputError(f"Cannot read {path} as {advice}, in 3D.")
     node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", path.name)
     storage = scene.AddNewNodeByClass("vtkMRMLSegmentationStorageNode")
-    _read(storage, node, path, "a segmentation. Give a .seg.nrrd file, or a label map as NRRD or NIfTI")
+    _read(storage, node, path, advice)
     return node
 
 
@@ -82,6 +82,7 @@ def save_node(node: Node, path: Path) -> None:
     storage.SetFileName(str(path.resolve()))
     if not storage.WriteData(node):
         raise _write_failure(path)
+    _require_room(path)
 
 
 def save_scene(scene: Scene, path: Path) -> None:
@@ -91,7 +92,7 @@ def save_scene(scene: Scene, path: Path) -> None:
             # Slicer would keep characters of a name, such as <, that stop Windows from unpacking the bundle.
             storage.SetFileName(re.sub(r"[^A-Za-z0-9]+", "_", node.GetName()))
             storage.SetUseCompression(not node.IsA("vtkMRMLVolumeNode"))  # the bundle is compressed as a whole
-    if not scene.WriteToMRB(str(path.resolve())):
+    if not (scene.WriteToMRB(str(path.resolve())) and zipfile.is_zipfile(path)):
         raise _write_failure(path)
 
 
@@ -109,25 +110,49 @@ def _read(storage: Node, node: Node, path: Path, advice: str) -> None:
         raise InputError(f"Cannot read {path} as {advice}.")
 
 
-def _require_whole_file(path: Path) -> None:
+def _read_scan(scene: Scene, path: Path) -> Node:
+    advice = "a 3D scan with one value a voxel. Give a whole NRRD, NIfTI or MetaImage file, or a DICOM folder"
+    image_checks.require_sound(path, advice)
+    storage = scene.AddNewNodeByClass("vtkMRMLVolumeArchetypeStorageNode")
+    storage.SetSingleFile(True)
+    node = scene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", storage.GetFileNameWithoutExtension(path.name))
+    _read(storage, node, path, advice)
+    if (axes := image_checks.dropped_axes(path)) is not None:
+        node.SetIJKToRASDirections(axes.tolist())
+    node.CreateDefaultDisplayNodes()
+    return node
+
+
+def _is_dicom(path: Path) -> bool:
+    from pydicom.misc import is_dicom
+
+    return is_dicom(path)
+
+
+def _decode(path: Path) -> NDArray:
+    """The (frames, rows, columns) values of one DICOM file, rescaled as it says."""
+    reader = image_checks.reader_for(path)
+    reader.Update()
+    values = reader.GetOutput().GetPointData().GetScalars()
+    if reader.GetErrorCode() or values is None:
+        raise InputError(f"The pixels of a DICOM file cannot be decoded. Export the series uncompressed:\n{path}")
+    return np.array(vtk_to_numpy(values)).reshape(reader.GetOutput().GetDimensions()[::-1])
+
+
+def _require_file(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"{path} is a folder. Give a file." if path.is_dir() else f"There is no file {path}.")
-    if path.name.lower().endswith((".nii", ".nii.gz")) and _is_cut_nifti(path):
-        raise InputError(f"{path} is cut short or damaged. Copy or export it again.")
 
 
-def _is_cut_nifti(path: Path) -> bool:
-    """Slicer reads a truncated NIfTI file without complaint, and leaves the rest of the scan blank."""
-    reader = vtkNIFTIImageReader()
-    reader.SetFileName(str(path))
-    reader.UpdateInformation()
-    header = reader.GetNIFTIHeader()
-    voxels = math.prod(header.GetDim(axis + 1) for axis in range(min(header.GetDim(0), 7)))
+def _require_room(path: Path) -> None:
+    """Some of Slicer's writers report success on a full disk. A file that was cut short there cannot grow."""
+    size = path.stat().st_size
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-            return bool(stream.seek(0, os.SEEK_END) < header.GetVoxOffset() + voxels * header.GetBitPix() // 8)
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        return True
+        with path.open("ab") as stream:
+            stream.write(b" ")
+    except OSError as error:
+        raise _write_failure(path) from error
+    os.truncate(path, size)
 
 
 def _write_failure(path: Path) -> NerveTrackerError:
