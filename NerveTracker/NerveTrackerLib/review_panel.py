@@ -164,11 +164,8 @@ class ReviewPanel:
         ui.statusLabel.text, ui.statusLabel.visible = self._status, bool(self._status)
         ui.hereLabel.text = review_text.here(entry, review.at_mm) if entry and walking else "–"
         if entry:
-            blocked = ui.placeSlider.blockSignals(True)
-            ui.placeSlider.maximum = entry.measures.length_mm
-            if abs(ui.placeSlider.value - review.at_mm) > 0.06:  # or a number being typed would be rewritten
-                ui.placeSlider.value = review.at_mm
-            ui.placeSlider.blockSignals(blocked)
+            _set_slider(ui.placeSlider, review.at_mm, entry.measures.length_mm)
+            _set_slider(ui.turnSlider, review.turn_deg, 180)
         shown = review.sides or ([entry] if entry else [])
         ui.figuresLabel.text = review_text.figures(shown) if shown else ""
         if error := review.error:
@@ -184,3 +181,10 @@ class ReviewPanel:
             combo.clear()
             combo.addItems([text for text, _value in items])
         combo.currentIndex = next((n for n, (_text, value) in enumerate(items) if value == chosen), -1)
+
+
+def _set_slider(slider: Any, value: float, maximum: float) -> None:
+    blocked = slider.blockSignals(True)
+    if abs(slider.maximum - maximum) + abs(slider.value - value) > 0.11:  # or a number being typed would be rewritten
+        slider.maximum, slider.value = maximum, value
+    slider.blockSignals(blocked)

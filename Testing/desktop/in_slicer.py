@@ -134,6 +134,118 @@ def check_segment_editors_work_survives():
     assert np.array_equal(slicer.util.arrayFromSegmentBinaryLabelmap(node, first_id, workflow.volume_node), grown)
 
 
+def remove_the_labels():
+    """Slicer itself logs errors when it closes a scene with several segmentations."""
+    for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode"):
+        slicer.mrmlScene.RemoveNode(node)
+
+
+def check_a_model_is_trained_in_the_panel_and_segments_from_two_clicks():
+    slicer.util.selectModule("NerveTracker")
+    widget = slicer.util.getModuleWidget("NerveTracker")
+    ui, training, workflow = widget.modelPanel.ui, widget.logic.training, widget.logic.workflow
+    ui.modelsSection.collapsed = False
+    ui.canalsButton.click()
+    for one in training.exemplars[4:]:
+        slicer.mrmlScene.RemoveNode(one.volume_node)
+    wait_until(lambda: ui.exemplarTable.rowCount == 4, 10)
+    ui.trainButton.click()
+    ui.stopButton.click()
+    assert not training.busy and training.model is None
+    ui.trainButton.click()
+    wait_until(lambda: not training.busy, 300)
+    assert float(ui.exemplarTable.item(0, 1).text()) > 0.8
+    ui.exemplarTable.selectRow(0)
+    ui.exemplarTable.cellClicked(0, 0)
+    assert training.view.tube
+
+    ui.segmentButton.click()
+    assert not training.view.tube
+    for end in phantoms.canal(7).nerves[0].seeds:
+        click_in_slice(end)
+    wait_until(lambda: workflow.step is Step.KEEP and not workflow.busy, 60)
+    assert 35 < workflow.result.nerve.arc_mm[-1] < 45 and workflow.active.node("model")
+    ui.modelsSection.collapsed = True
+    workflow.finish()
+    remove_the_labels()
+
+
+def check_the_documented_training_runs():
+    names = {"slicer": slicer}
+    examples = re.findall(r"```python\n(.*?)```", (DOCS / "trained-models.md").read_text("utf-8"), re.S)
+    exec(next(example for example in examples if "getModuleLogic" in example), names)
+    assert 35 < names["out"].result.nerve.arc_mm[-1] < 45
+    assert "numba" not in sys.modules
+    remove_the_labels()
+
+
+def open_the_review():
+    ui, workflow = open_on_the_sample()
+    for root in ROOTS[1::-1]:
+        workflow.finish()
+        trace(ui, workflow, root)
+        workflow.keep(root.name)
+    widget = slicer.util.getModuleWidget("NerveTracker")
+    panel = widget.reviewPanel
+    widget.tabs.setCurrentWidget(panel.widget)
+    wait_until(lambda: "L5 right" in panel.ui.figuresLabel.text, 60)
+    panel.ui.reviewButton.click()
+    wait_until(lambda: panel.review.scene.GetFirstNodeByName("Review cursor"), 60)
+    return widget, panel.ui, panel.review
+
+
+def check_a_nerve_is_reviewed_retouched_reported_and_reopened():
+    layouts = slicer.app.layoutManager()
+    layouts.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalView)
+    widget, ui, review = open_the_review()
+    nerve, scan = review.nerve, review.workflow.volume_node
+    ui.ganglionButton.click()
+    review.wait()
+    across = slicer.util.arrayFromVTKMatrix(layouts.sliceWidget("NerveAcross").mrmlSliceNode().GetSliceToRAS())
+    assert np.linalg.norm(across[:3, 3] - ROOTS[0].ganglion.center) < 3
+    assert widget.panel.ui.volumeSelector.nodeCount() == 1 and review.workflow.volume_node is scan
+
+    voxels = slicer.util.arrayFromSegmentBinaryLabelmap(nerve.node("segmentation"), nerve.segment_id, scan)
+    voxels[-15:] = 0
+    slicer.util.updateSegmentBinaryLabelmapFromArray(voxels, nerve.node("segmentation"), nerve.segment_id, scan)
+    wait_until(lambda: "L5 left was edited" in ui.findingsLabel.text and ui.saveButton.enabled, 60)
+    review.wait()
+    length = review.entry.measures.length_mm
+    assert length < nerve.result.nerve.arc_mm[-1] - 10
+    with tempfile.TemporaryDirectory() as folder:
+        widget.reviewPanel.save_report(folder)
+        wait_until(lambda: "Saved" in ui.statusLabel.text, 60)
+        page = Path(folder, "report.html").read_text("utf-8")
+        assert "Edited" in page and scan.GetName() not in page
+        assert slicer.util.saveScene(f"{folder}/review.mrb")
+        slicer.mrmlScene.Clear()
+        slicer.util.loadScene(f"{folder}/review.mrb")
+    assert layouts.layout == slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalView
+    assert review.nerve.extra("plot").GetNumberOfPlotSeriesNodes() == 2
+    measures = widget.logic.measure(review.nerve)
+    assert measures.edited and abs(measures.length_mm - length) < 0.01
+    review.open()
+    review.wait()
+    assert widget.panel.ui.volumeSelector.nodeCount() == 1
+    widget.tabs.setCurrentWidget(widget.panel.widget)
+    assert layouts.layout == slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalView
+    layouts.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
+
+
+def check_deleting_nodes_during_a_review_is_harmless():
+    widget, ui, review = open_the_review()
+    nerve = review.nerve
+    for node in (*map(nerve.extra, ("profile", "straightened", "plot")), nerve.node("tube"), nerve.node("volume")):
+        slicer.mrmlScene.RemoveNode(node)
+        ui.placeSlider.value += 5
+        review.wait()
+        slicer.util.forceRenderAllViews()
+    wait_until(lambda: "deleted" in ui.findingsLabel.text, 10)
+    slicer.mrmlScene.Clear()
+    assert not review.is_open and not review.views.shown
+    widget.tabs.setCurrentWidget(widget.panel.widget)
+
+
 def check_reload_takes_up_new_code_and_keeps_the_nerves():
     ui, workflow = open_on_the_sample()
     trace(ui, workflow, ROOTS[1])

@@ -3,6 +3,7 @@ import pytest
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 import nerve_tracker as nt
+from nerve_tracker.measures import Sections
 from nerve_tracker.scene import files, nerves_in, tubes
 from nerve_tracker.scene.colouring import Colouring
 from nerve_tracker.scene.nodes import nodes_of, remove_node
@@ -42,6 +43,10 @@ def test_it_opens_on_the_narrowing_and_all_views_follow(review):
     measures, across = review.entry.measures, review.views.view(ACROSS)
     assert review.views.shown
     assert centre(across) == pytest.approx(measures.narrowing.position, abs=0.1)
+    long_section = Sections(measures.nerve, review.entry.volume).along(review.turn_deg).outline
+    walls = long_section[np.argsort(abs(long_section[:, 0] - review.at_mm))[:2], 1]
+    least = np.interp(review.at_mm, measures.profile.at_mm, measures.profile.least_width_mm)
+    assert np.ptp(walls) == pytest.approx(least, rel=0.1)
     review.go_to(review.places["ganglion"])
     review.wait()
     assert centre(across) == pytest.approx(measures.ganglion.center, abs=0.1)
@@ -80,6 +85,7 @@ def test_tubes_share_a_scale_and_closing_restores_colours_and_layout(review, sce
 
 
 def test_its_nodes_are_saved_in_the_nerves_folder(review, scene, reopen, tmp_path):
+    expected = review.entry.measures.profile.area_mm2
     files.save_scene(scene, tmp_path / "review.mrb")
     other = reopen(tmp_path / "review.mrb")
     nerve, hierarchy = nerves_in(other)[0], other.GetSubjectHierarchyNode()
@@ -89,7 +95,7 @@ def test_its_nodes_are_saved_in_the_nerves_folder(review, scene, reopen, tmp_pat
             hierarchy.GetItemName(hierarchy.GetItemParent(hierarchy.GetItemByDataNode(nerve.extra(role)))) == "L5 left"
         )
     areas = vtk_to_numpy(nerve.extra("profile").GetTable().GetColumnByName(AREA))
-    assert areas == pytest.approx(review.entry.measures.profile.area_mm2, rel=1e-4, nan_ok=True)
+    assert areas == pytest.approx(expected, rel=1e-4, nan_ok=True)
 
 
 def test_the_straightened_scan_lies_under_its_outline(review):

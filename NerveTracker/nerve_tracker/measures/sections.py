@@ -89,6 +89,12 @@ class Sections:
         outline = curves.interpolate(at_mm, self.nerve.arc_mm, self._outlines)
         return Picture(self._slices([at_mm])[0], self._across, self._across, outline)
 
+    def thinnest_angle_deg(self, at_mm: float) -> float:
+        """The angle, in steps of 5°, at which `along` cuts the nerve's least width at a place."""
+        outline, angles = curves.interpolate(at_mm, self.nerve.arc_mm, self._outlines), np.arange(0, 180, 5)
+        widths = np.ptp(outline @ [np.cos(np.radians(angles)), np.sin(np.radians(angles))], axis=0)
+        return float(angles[widths.argmin()])
+
     def along(self, angle_deg: float = 0.0) -> Picture:
         """The nerve straightened: x runs along it, and y is the cross-sections' x axis turned by an angle."""
         side = np.array([np.cos(np.radians(angle_deg)), np.sin(np.radians(angle_deg))])

@@ -30,8 +30,8 @@ def stamp(nerve: SceneNerve) -> tuple:
 def following(nerve: SceneNerve, tracker: Tracker) -> Steps:
     """Give the tube the shape of the segment. The tracked shape is kept in a hidden model meanwhile."""
     result = nerve.result
-    if result is None:
-        raise InputError(f"The tube of {nerve.name} was deleted or remeshed. Press Edit to track it again.")
+    if result is None or (nerve.followed and not nerve.extra("tracked")):
+        raise InputError(f"The tracked tube of {nerve.name} was deleted or remeshed. Press Edit to track it again.")
     if not nerve.retouched:
         if nerve.followed:
             nerve.reshape(result.nerve)

@@ -27,7 +27,8 @@ class Review:
         self._chosen: SceneNerve | None = None
         self._colouring = Colouring.DIAMETER  # that of the next review
         self._writing: dict[SceneNerve, Task] = {}
-        self._shown: tuple[SceneNerve, Task, Sections] | None = None
+        self._shown: tuple[Task, Sections] | None = None
+        self._visited: SceneNerve | None = None
         self._moved: tuple = ()
 
     @property
@@ -94,7 +95,7 @@ class Review:
     def close(self) -> None:
         """Go back to the user's layout and the nerves' own colours. The tables, plots and volumes stay."""
         if self.is_open:
-            self._opening = self._shown = None
+            self._opening = self._shown = self._visited = None
             self._colouring, self.colours.colouring = self.colours.colouring or self._colouring, Colouring.OWN
             self.views.close()
 
@@ -151,10 +152,11 @@ class Review:
                 self.views.clear()
             return False
         measures = entry.measures
-        if self._shown is None or self._shown[1] is not self._writing[nerve]:
-            if self._shown is None or self._shown[0] != nerve:
-                self._arrive(nerve, measures)
-            self._shown, self._moved = (nerve, self._writing[nerve], Sections(measures.nerve, entry.volume)), ()
+        if self._shown is None or self._shown[0] is not self._writing[nerve]:
+            sections = Sections(measures.nerve, entry.volume)
+            if self._visited != nerve:
+                self._arrive(nerve, measures, sections)
+            self._shown, self._moved = (self._writing[nerve], sections), ()
             self.views.show(nerve)
             return True
         if self.views.add_a_cursor():
@@ -168,16 +170,14 @@ class Review:
         review_nodes.match_window(nerve)
         if self._moved != (self.at_mm, self.turn_deg):
             self._moved = self.at_mm, self.turn_deg
-            self.views.move(nerve, entry, self._shown[2], *self._moved)
+            self.views.move(nerve, entry, self._shown[1], *self._moved)
         return False
 
-    def _arrive(self, nerve: SceneNerve, measures: Measures) -> None:
-        """Start where there is most to see."""
-        self.at_mm = next(iter(self.places.values()), measures.length_mm / 2)
+    def _arrive(self, nerve: SceneNerve, measures: Measures, sections: Sections) -> None:
+        """Start where there is most to see, turned to show the nerve at its thinnest there."""
+        self._visited, self.at_mm = nerve, next(iter(self.places.values()), measures.length_mm / 2)
+        self.turn_deg = sections.thinnest_angle_deg(self.at_mm)
         nerve.set_visible(True)
-        for other in self.measuring.nerves:
-            if outline := other.extra("outline"):
-                outline.SetDisplayVisibility(other == nerve)
         views.frame(self.scene, measures.nerve.centerline)
 
 

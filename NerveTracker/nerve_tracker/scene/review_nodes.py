@@ -69,6 +69,7 @@ def writing(nerve: SceneNerve, entry: Entry, worker: Worker) -> Steps:
     outline = _extra(nerve, "outline", "vtkMRMLModelNode")
     outline.CreateDefaultDisplayNodes()
     outline.GetDisplayNode().SetVisibility3D(False)
+    outline.SetDisplayVisibility(False)
     tubes.style_tube(outline, nerve.color)
     tubes.write_tube(outline, straight.transformed(lambda points: points + STRAIGHT_ORIGIN))
 

@@ -10,7 +10,7 @@ from ..volume import Floats
 from . import review_nodes, tubes, views
 from .nodes import Node, Scene, is_alive, modifying, read_matrix, remove_node, to_vtk_matrix
 from .review_nodes import ALONG, AREA, STRAIGHT_ORIGIN
-from .scene_nerve import SceneNerve
+from .scene_nerve import SceneNerve, nerves_in
 from .tasks import Steps
 
 LAYOUT_ID = 6837
@@ -74,14 +74,15 @@ class ReviewViews:
         if self._plane is not None:
             views.jump_slices(self._scene, self._plane[:3, 3])
         self.clear()
+        self._layers(ACROSS).SetBackgroundVolumeID(None)
         self.layout.SetSaveWithScene(True)
         if self.shown:
             self.layout.SetViewArrangement(self.user_layout)
 
     def clear(self) -> None:
-        """Show no nerve."""
-        for name in (ACROSS, STRAIGHT):
-            self._layers(name).SetBackgroundVolumeID(None)
+        """Show no nerve. The cross-section keeps its scan, since the user may be painting there."""
+        self._layers(STRAIGHT).SetBackgroundVolumeID(None)
+        self._show_outline(None)
         if plot := self._scene.GetSingletonNode(PLOT, "vtkMRMLPlotViewNode"):
             plot.SetPlotChartNodeID(None)
         for role in list(self._cursors)[::-1]:
@@ -92,6 +93,7 @@ class ReviewViews:
         """Show the nodes that `review_nodes` wrote."""
         for name, volume in ((ACROSS, nerve.node("volume")), (STRAIGHT, nerve.extra("straightened"))):
             self._layers(name).SetBackgroundVolumeID(volume and volume.GetID())
+        self._show_outline(nerve)
         chart = nerve.extra("plot")
         self.view(PLOT).SetPlotChartNodeID(chart and chart.GetID())
 
@@ -144,6 +146,11 @@ class ReviewViews:
         review_nodes.write_series(series, table, AREA, CURSOR_COLOR)
         if (chart := nerve.extra("plot")) and not chart.HasPlotSeriesNodeID(series.GetID()):
             chart.AddAndObservePlotSeriesNodeID(series.GetID())
+
+    def _show_outline(self, shown: SceneNerve | None) -> None:
+        for nerve in nerves_in(self._scene):
+            if outline := nerve.extra("outline"):
+                outline.SetDisplayVisibility(nerve == shown)
 
     def _place(self, name: str, matrix: Floats) -> None:
         view = self.view(name)
