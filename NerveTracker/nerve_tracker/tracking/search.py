@@ -2,10 +2,11 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from ..compiled.threads import Team
 from ..compiled.tiles import Tiler
-from ..volume import Floats, Region, Volume
+from ..volume import Floats, Region, Volume, apply_affine
 from .likelihood import SCRATCH
 from .offspring import BROOD, NO_WEIGHT, breed
 from .particles import TIP
@@ -35,6 +36,13 @@ class Search:
         """A nerve that spans few voxels gives little evidence, so less should bend it."""
         return float(
             self.settings.bend_sigma * min(radius / self.rules["voxel_mm"][0] / _WELL_SEEN_VOXELS, 1.0) ** 0.83
+        )
+
+    def intensity_at(self, point: Floats) -> float:
+        """The scan at a point, on the tiles' scale."""
+        voxels, to_index = self.tiler.covering(point[None], 1.0)
+        return float(
+            ndimage.map_coordinates(voxels, apply_affine(to_index, point)[:, None], order=1, mode="nearest")[0]
         )
 
     def children(self, tips: Tips, particles: int, step: int) -> Tips:

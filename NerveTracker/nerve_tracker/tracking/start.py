@@ -26,6 +26,11 @@ def fit_at(search: Search, click: Floats, toward: Floats) -> Tips:
     # Clicks are off centre, which matters when they are close; the nerve bends, which matters when they are not.
     guesses["bend_sigma"] = np.minimum(0.5 * guesses["radius"] / span + 0.1 + 0.01 * span, 0.6)
     fits = search.children(guesses, _PARTICLES, 0)
+    # The dural sac is a tube through the click too, but what was clicked does not look like its inside.
+    unlike = (np.abs(search.intensity_at(click) - fits["intensity"]) - fits["spread"]) / fits["contrast"]
+    fits["weight"] -= 20 * np.clip(unlike - 0.4, 0, 1) ** 2
+    best = fits[fits["weight"].argmax()]
+    fits = fits[(fits["radius"] < 2 * best["radius"]) | (fits["polarity"] * best["polarity"] > -0.3)]
     return fits[np.argsort(-fits["weight"], kind="stable")[: search.settings.kept]]
 
 
