@@ -63,6 +63,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name, text, encodi
         ("a.fcsv", HEAD + ROWS.replace("2.25", "n/a"), "Line 4"),
         ("a.fcsv", HEAD + ROWS + "4,1,2,3", "cut short"),
         ("a.mrk.json", as_json(*RAS)[:-9], "Cannot read"),
+        ("a.mrk.json", as_json(*RAS).replace('"position"', '"positionStatus": "set", "position"', 1), "Cannot read"),
         ("a.mrk.json", as_json(*RAS, copies=2), "2 markups"),
         ("a.mrk.json", as_json(RAS[0], type="ROI"), "ROI"),
         ("a.mrk.json", as_json([1, 2], [3, 4]), "three finite numbers"),

@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import io
+import logging
 import signal
 import sys
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ _EXTRA_PACKAGES = ("slicer_core", "matplotlib", "charset_normalizer", "pydicom")
 def run() -> None:
     """The process: a request to end it cleans up as Ctrl-C does, and no name is too foreign for its terminal."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it warns of a read-only home, and works all the same
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(main())

@@ -18,6 +18,7 @@ from ..volume import Floats, as_points
 MOST_BYTES = 20_000_000
 _TO_RAS = {"RAS": (1, 1, 1), "LPS": (-1, -1, 1), "0": (1, 1, 1), "1": (-1, -1, 1)}  # Slicer 4.10 wrote numbers
 _UNIT_MM = {"mm": 1.0, "um": 1e-3}
+_IS_PLACED = {"defined": True, "undefined": False, "preview": False, "missing": False}
 _STATUS_COLUMN, _PLACED = 14, 2
 
 
@@ -29,6 +30,10 @@ def read_point_file(path: Path) -> Floats:
     text = data.decode(json.detect_encoding(data), errors="replace")  # only labels can be other than ASCII
     try:
         return _from_fcsv(text, path) if path.suffix.lower() == ".fcsv" else _from_json(text, path)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"Cannot read line {error.lineno} of {path} as JSON. Give a .mrk.json or .fcsv file."
+        ) from error
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error) as error:
         raise InputError(
             f"Cannot read {path} as markups. Give a .mrk.json or .fcsv file as Slicer saves it."
@@ -47,7 +52,7 @@ def _from_json(text: str, path: Path) -> Floats:
     placed = [
         point["position"]
         for point in markup["controlPoints"]
-        if point.get("positionStatus", "defined").strip().lower() == "defined"
+        if _IS_PLACED[point.get("positionStatus", "defined").strip().lower()]
     ]
     unit = markup.get("coordinateUnits") or "mm"
     scale = _UNIT_MM[unit if isinstance(unit, str) else unit[0]]
