@@ -41,6 +41,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/curves.py
   nerve_tracker/errors.py
   nerve_tracker/exemplars/__init__.py
+  nerve_tracker/exemplars/acceptance.py
   nerve_tracker/exemplars/api.py
   nerve_tracker/exemplars/appearance.py
   nerve_tracker/exemplars/centring.py

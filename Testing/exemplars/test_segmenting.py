@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 import nerve_tracker as nt
 from nerve_tracker import curves, measures, phantoms
+from nerve_tracker.exemplars.acceptance import confidence_of
 
 
 def assert_found(nerve, truth, volume, dice=0.88):
@@ -135,3 +138,30 @@ def test_two_results_merge_into_one_mask(new_canal):
     volume, truth = new_canal
     parts = truth.nerve.trimmed(0, 25), truth.nerve.trimmed(15, 99)
     assert np.array_equal(nt.merged_mask(parts, volume), truth.nerve.mask(volume))
+
+
+def test_a_click_a_little_beside_an_end_is_never_joined_by_a_stub(canal_model, new_canal):
+    volume, truth = new_canal
+    said = []
+    for end, offset in zip([0, 1] * 4, 2.5 * curves.unit(np.random.default_rng(0).normal(size=(8, 3))), strict=True):
+        clicks = truth.seeds.copy()
+        clicks[end] += offset
+        try:
+            nerve = canal_model.segment(volume, *clicks)
+        except nt.NoNerveError as error:
+            said.append((end, str(error)))
+        else:
+            assert curves.nearest(truth.nerve.centerline, nerve.centerline)[0].max() < 1.8
+    named = [("first", "second")[end] in message for end, message in said if "beside" in message]
+    assert named and all(named)
+
+
+def test_a_mild_shortfall_over_a_long_stretch_is_weak_and_over_a_short_one_is_not():
+    along = np.arange(120)
+    assert confidence_of(np.where((along > 30) & (along < 70), 0.65, 1.0)).min() < 0.5
+    assert confidence_of(np.where((along > 30) & (along < 40), 0.65, 1.0)).min() > 0.5
+
+
+def test_importing_the_package_loads_neither_scipy_nor_numba():
+    code = "import sys, nerve_tracker; sys.exit('scipy' in sys.modules or 'numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

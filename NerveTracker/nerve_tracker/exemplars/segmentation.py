@@ -9,7 +9,8 @@ from ..compiled.threads import Team
 from ..errors import NoNerveError
 from ..mesh import Indices
 from ..volume import Floats, Volume
-from .centring import centred, merit, recognition, weakest
+from .acceptance import UNLIKE, confidence_of, require_alike
+from .centring import centred, merit, recognition
 from .geometry import Course, blurred
 from .graph import optimal_path
 from .model import Match, Model
@@ -38,10 +39,13 @@ def segment(model: Model, volume: Volume, clicks: Floats, mirror: bool | None) -
     with Team() as team:
 
         def best_of(likely: list[Pose], handicap: float) -> _Found | None:
-            if len(likely) > 1:
-                scouted = [_merit(_search(volume, pose, _SCOUTS, team)) for pose in likely]
-                likely = [likely[np.argmax(scouted - np.linspace(0, handicap, len(likely)))]]
-            return _search(volume, likely[0], model.exemplar_count, team)
+            if len(likely) == 1:
+                return _search(volume, likely[0], model.exemplar_count, team)
+            scouts = [_search(volume, pose, _SCOUTS, team) for pose in likely]
+            first = np.argmax([_merit(scout) for scout in scouts] - np.linspace(0, handicap, len(likely)))
+            full = _search(volume, likely[first], model.exemplar_count, team)
+            # An odd exemplar can lead the full search along a neighbour, which the typical ones pass by.
+            return scouts[first] if _merit(scouts[first]) > _merit(full) + _CLEARLY else full
 
         likely = poses(model, clicks, mirror)
         best = best_of([pose for pose in likely if pose.tilt <= likely[0].tilt + _RIVAL_TILT], _CLEARLY)
@@ -49,14 +53,12 @@ def segment(model: Model, volume: Volume, clicks: Floats, mirror: bool | None) -
             tried = best.pose if best else likely[0]
             rival = best_of(tried.variants() + [pose for pose in likely if pose is not tried], 0)
             best = rival if _merit(rival) > _merit(best) + _CLEARLY else best
-    if best is None or (model.acceptable > [best.likeness.mean(), weakest(best.likeness)]).any():
-        raise NoNerveError(
-            "No path between the start and the end looks like the model's exemplars. Check that both clicks lie on "
-            "the ends of the structure, and that this is the kind of scan that the model was trained on."
-        )
+    if best is None:
+        raise NoNerveError(UNLIKE)
+    require_alike(best.pose, best.course, best.localities, best.likeness)
     pose, order = best.pose, slice(None, None, -1 if best.pose.backwards else 1)
-    confidence = blurred(best.likeness, 3.0).clip(0.01, 1)
-    course = replace(best.course, line=pose.tempered(best.course.line, confidence)).turned(pose.rotation)
+    clarity, confidence = blurred(best.likeness, 3.0).clip(0.01, 1), confidence_of(best.likeness)
+    course = replace(best.course, line=pose.tempered(best.course.line, clarity)).turned(pose.rotation)
     course = Course(course.line[order] + pose.origin, course.radii[order], course.ovals[order])
     nerve = replace(walled(course, volume, model.wall_share, model.pitch), confidence=confidence[order])
     return Match(nerve, best.localities[order], best.exemplars[order], float(best.likeness.mean()), pose.mirrored)

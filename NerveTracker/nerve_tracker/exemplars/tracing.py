@@ -16,6 +16,7 @@ from .exemplar import Exemplar
 from .geometry import Course, blurred, smoothed
 
 MOST_VOXELS = 2_000_000
+_UPWARDS = (0.0, 0.3, 1.0)  # and, for a level structure, forwards
 _MOST_CELLS = 20_000
 _STRAY_SHARE, _STRAY_VOXELS = 0.05, 10
 
@@ -46,7 +47,7 @@ def trace(exemplar: Exemplar, name: str) -> Trace:
         if gaps.min() > course.length / 2:
             raise InputError(f"The start of {name} is not one point near an end of its mask. Is it LPS, not RAS?")
         course = course.reversed() if gaps.argmin() else course
-    elif max(course.line[-1] - course.line[0], key=abs) > 0:
+    elif (course.line[-1] - course.line[0]) @ _UPWARDS > 0:
         course = course.reversed()  # so that which end is first does not hang on the order of the voxels
     return Trace(name, volume, voxels, course, exemplar.start is not None)
 
