@@ -26,7 +26,7 @@ from nerve_tracker.scene.review import Review
 from nerve_tracker.scene.training import Training
 from nerve_tracker.worker import MissingPackageError
 from NerveTrackerLib.canals import load_canals
-from NerveTrackerLib.engine import Engine
+from NerveTrackerLib.engine import Engine, new_worker
 from NerveTrackerLib.review_panel import ReviewPanel
 from NerveTrackerLib.sample import load_sample, register_sample
 
@@ -131,7 +131,7 @@ class NerveTrackerLogic(ScriptedLoadableModuleLogic):
         self.workflow = Workflow(slicer.mrmlScene, Tracker(self.engine.worker))
         """Each step that the panel offers."""
         self.review = Review(self.workflow)
-        self.training = Training(slicer.mrmlScene, self.engine.worker)
+        self.training = Training(slicer.mrmlScene, new_worker(self.engine.folder))
 
     def track(
         self,

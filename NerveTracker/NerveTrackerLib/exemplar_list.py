@@ -18,7 +18,7 @@ class ExemplarList:
     def __init__(self, table: Any, training: Training) -> None:
         self._table, self._training = table, training
         self._exemplars: list[Labelled] = []
-        self._rows: list[tuple[str, ...]] | None = None
+        self._rows: list[tuple[str, str, str, str]] | None = None
         table.horizontalHeader().setSectionResizeMode(qt.QHeaderView.ResizeToContents)
         table.horizontalHeader().setSectionResizeMode(0, qt.QHeaderView.Stretch)
         table.verticalHeader().minimumSectionSize = table.verticalHeader().defaultSectionSize = (

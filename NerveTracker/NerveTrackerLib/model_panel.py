@@ -170,7 +170,7 @@ class ModelPanel:
         ui, training, scene = self.ui, self.training, slicer.mrmlScene
         stages = {
             Stage.READING: _("Reading the exemplars"),
-            Stage.COMPILING: _("Preparing, the first time: %p%"),
+            Stage.COMPILING: _("Preparing: %p%"),
             Stage.TRAINING: _("Training: %p%"),
             Stage.VALIDATING: _("Leaving each out in turn: %p%"),
         }

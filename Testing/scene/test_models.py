@@ -25,10 +25,11 @@ def model(subjects):
 
 
 @pytest.fixture
-def training(scene, worker, subjects):
+def training(scene, subjects):
     for subject in subjects[:3]:
         labelled.enlist(labelled.add_phantom(scene, subject, "subject"))
-    return Training(scene, worker)
+    with Worker() as worker:
+        yield Training(scene, worker)
 
 
 @pytest.fixture
@@ -56,7 +57,7 @@ def test_training_gives_a_model_then_its_figures_and_shows_the_localities(scene,
     layers, view = (nodes_of(scene, name)[0] for name in ("vtkMRMLSliceCompositeNode", "vtkMRMLSliceNode"))
     before = census(), layers.GetBackgroundVolumeID(), view.GetSliceOffset(), 0
     training.view.show(shown, trial.match)
-    colors = training.view.tube.GetPolyData().GetPointData().GetArray("Locality colour")
+    colors = training.view.tube.GetPolyData().GetPointData().GetArray("Locality")
     assert len({colors.GetTuple(n) for n in range(colors.GetNumberOfTuples())}) == len(set(trial.match.localities))
     assert layers.GetBackgroundVolumeID() == shown.volume_node.GetID()
     training.view.clear()
@@ -65,12 +66,12 @@ def test_training_gives_a_model_then_its_figures_and_shows_the_localities(scene,
 
 
 def test_cancelling_leaves_no_model_and_no_error(scene, training):
-    with Worker() as training.worker:
-        training.start()
-        while training.stage is Stage.READING:
-            training.poll()
-        training.cancel()
-        assert not (training.worker.running or training.busy or training.error or models_in(scene))
+    training.start()
+    while training.stage is Stage.READING:
+        training.poll()
+    assert training.worker.running
+    training.cancel()
+    assert not (training.worker.running or training.busy or training.error or models_in(scene))
 
 
 def test_a_bad_exemplar_is_named_and_a_deleted_one_leaves_the_list(training, tracker):

@@ -132,4 +132,5 @@ def _records(scene: Scene) -> list[Node]:
 
 
 def _read(record: Node) -> Labelled:
-    return Labelled(*map(record.GetNodeReference, ("volume", "segmentation")), record.GetParameter("segment"))
+    volume_node, segmentation_node = map(record.GetNodeReference, ("volume", "segmentation"))
+    return Labelled(volume_node, segmentation_node, record.GetParameter("segment"))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk
 
 from ..exemplars import Match
@@ -14,7 +15,7 @@ from .labelled import Labelled
 from .nodes import Color, Node, Scene, add_node, modifying, nodes_of, read_matrix, remove_node, to_vtk_matrix
 from .scan import Scan
 
-_COLORS = "Locality colour"
+_LOCALITY = "Locality"
 
 
 def locality_color(index: int, count: int) -> Color:
@@ -45,11 +46,17 @@ class LocalityView:
         for view in nodes_of(self._scene, "vtkMRMLSliceNode"):
             plane = read_matrix(lambda matrix, view=view: matrix.DeepCopy(view.GetSliceToRAS()))
             self._undo.append(partial(_set_plane, view, plane))
+        for camera in nodes_of(self._scene, "vtkMRMLCameraNode"):
+            self._undo.append(camera.ResetClippingRange)
+            self._undo.append(partial(camera.SetPosition, camera.GetPosition()))
+            self._undo.append(partial(camera.SetFocalPoint, camera.GetFocalPoint()))
         if match is None:
             views.jump_slices(self._scene, np.array(label.GetSegmentCenterRAS(labelled.segment_id) or (0, 0, 0)))
             return
         line = self._draw(match, scan)
-        views.jump_slices(self._scene, line[len(line) // 2])
+        views.jump_slices(self._scene, (line.min(axis=0) + line.max(axis=0)) / 2)
+        for view in nodes_of(self._scene, "vtkMRMLSliceNode"):
+            view.JumpSliceByOffsetting(*line[len(line) // 2])
         views.frame(self._scene, line)
 
     def clear(self) -> None:
@@ -63,15 +70,23 @@ class LocalityView:
         self.tube = add_node(self._scene, "vtkMRMLModelNode", "Localities", saved=False)
         tubes.style_tube(self.tube, (1.0, 1.0, 1.0))
         tubes.write_tube(self.tube, nerve)
-        colors = np.array([locality_color(n, count) for n in match.localities]) * 255
-        each_point = np.concatenate([colors.repeat(SIDES, axis=0), colors[[0, -1]], colors])
-        array = numpy_to_vtk(each_point.astype(np.uint8), deep=True)
-        array.SetName(_COLORS)
+        places = match.localities.astype(float)
+        array = numpy_to_vtk(np.concatenate([places.repeat(SIDES), places[[0, -1]], places]), deep=True)
+        array.SetName(_LOCALITY)
         self.tube.GetPolyData().GetPointData().AddArray(array)
+        table = slicer.vtkMRMLColorTableNode()
+        table.SetTypeToUser()
+        table.SetSaveWithScene(False)
+        table.SetNumberOfColors(count)
+        for n in range(count):
+            table.SetColor(n, str(n + 1), *locality_color(n, count), 1.0)
+        self._undo.append(partial(remove_node, self._scene.AddNode(table)))
         display = self.tube.GetDisplayNode()
         with modifying(display):
-            display.SetActiveScalarName(_COLORS)
-            display.SetScalarRangeFlag(display.UseDirectMapping)
+            display.SetAndObserveColorNodeID(table.GetID())
+            display.SetActiveScalarName(_LOCALITY)
+            display.SetScalarRangeFlag(display.UseManualScalarRange)
+            display.SetScalarRange(-0.5, count - 0.5)
             display.SetScalarVisibility(True)
         return nerve.centerline
 

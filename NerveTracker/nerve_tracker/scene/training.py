@@ -24,7 +24,10 @@ class Stage(Enum):
 
 
 class Training:
-    """Trains, then validates, without blocking. Call `poll` often, or `wait`."""
+    """Trains, then validates, without blocking. Call `poll` often, or `wait`.
+
+    It needs a worker of its own, so that clicks do not queue behind it. That is stopped after each run.
+    """
 
     def __init__(self, scene: Scene, worker: Worker) -> None:
         self.scene, self.worker = scene, worker
@@ -106,8 +109,7 @@ class Training:
 
     def cancel(self) -> None:
         """Stop now. A model that was finished stays."""
-        if self._job and not self._job.wait(0):
-            self.worker.stop()
+        self.worker.stop()
         self.stage, self._steps, self._job = Stage.IDLE, None, None
 
     def poll(self, wait: float = 0.0) -> None:

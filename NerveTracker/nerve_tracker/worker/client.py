@@ -20,6 +20,9 @@ from .wire import GREETING, Token, WorkerError, send
 
 _PACKAGE_PARENT = Path(__file__).resolve().parents[2]
 
+# The matrices are small. On busy cores the threads of BLAS spin, which made training three times as slow.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
 # The arguments go ahead of the interpreter's own folders, and the current folder is dropped from them.
 _BOOT = (
     "import sys; sys.path = [*sys.argv[1:], *filter(None, sys.path)]; "
@@ -84,7 +87,7 @@ class Worker:
             kwargs["progress"] = Token.PROGRESS
         with self._lock:
             if self._process is None or not self.running:
-                self._process = _Process(self._command, os.environ | self._environment)
+                self._process = _Process(self._command, _ONE_THREAD | os.environ | self._environment)
             return self._process.submit(function, args, kwargs)
 
     @property
