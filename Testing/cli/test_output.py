@@ -66,7 +66,6 @@ def test_a_process_that_is_ended_leaves_the_earlier_results(tmp_path, name, stat
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         env=os.environ | {"PYTHONIOENCODING": "ascii"},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
     ) as process:
         assert process.stdout.readline().startswith(b"writing")
         process.send_signal(getattr(signal, name))
@@ -74,6 +73,14 @@ def test_a_process_that_is_ended_leaves_the_earlier_results(tmp_path, name, stat
     assert process.returncode == status
     left = contents(tmp_path)
     assert {key: left[key] for key in left if name != "SIGKILL" or not key.startswith(".")} == {"a": "earlier"}
+
+
+def test_ctrl_c_waits_for_an_import_to_end(tmp_path):
+    (tmp_path / "fragile.py").write_text("import signal\nsignal.raise_signal(signal.SIGINT)\nprint('imported')\n")
+    script = SLOW_WRITER.replace("time.sleep(60)", "import fragile; [time.sleep(0.01) for _ in range(2000)]")
+    command = [sys.executable, "-c", script, "train", "table.csv", "--out", "out"]
+    process = subprocess.run(command, cwd=tmp_path, capture_output=True)
+    assert (process.returncode, process.stdout.split()[-1]) == (130, b"imported")
 
 
 @posix

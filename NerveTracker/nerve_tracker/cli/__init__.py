@@ -6,7 +6,10 @@ import io
 import logging
 import signal
 import sys
+import threading
+import traceback
 from collections.abc import Sequence
+from types import FrameType
 
 from ..errors import NerveTrackerError
 from .arguments import parser
@@ -16,7 +19,8 @@ _EXTRA_PACKAGES = ("slicer_core", "matplotlib", "charset_normalizer", "pydicom")
 
 def run() -> None:
     """The process: a request to end it cleans up as Ctrl-C does, and no name is too foreign for its terminal."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it warns of a read-only home, and works all the same
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -42,6 +46,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _fail("Interrupted.", 130)
     return 0
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Wait out an import: interrupted in one, VTK crashes or reports a missing module."""
+    if not any("importlib._bootstrap" in caller.f_code.co_filename for caller, _ in traceback.walk_stack(frame)):
+        raise KeyboardInterrupt
+    threading.Timer(0.02, signal.raise_signal, [number]).start()
 
 
 def _fail(message: str, status: int = 1) -> int:
