@@ -26,7 +26,7 @@ def select(tips: Any, children: Any, clicks: Any, all_rules: Any, fate: Any) -> 
     for child in children:
         _carry_over(tips[child.parent], child, clicks, rules)
     for child in children:
-        child.regret += COMMITTED * _shortfall(child, children, rules)
+        child.regret += COMMITTED * _shortfall(child, children)
     for n in range(len(children)):
         if _hopeless(children[n], children, clicks, rules):
             fate[n] = _DROPPED
@@ -102,7 +102,7 @@ def _outside(to_cube: Any, point: Vector) -> bool:
 
 
 @helper
-def _shortfall(child: Any, children: Any, rules: Any) -> float:
+def _shortfall(child: Any, children: Any) -> float:
     """How much lighter a child is than the best that it touches. A faint nerve owes nothing to a clear one nearby."""
     level = 0.0
     for other in children:
