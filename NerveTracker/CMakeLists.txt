@@ -95,9 +95,11 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/report/tables.py
   nerve_tracker/scene/__init__.py
   nerve_tracker/scene/colouring.py
+  nerve_tracker/scene/dicom.py
   nerve_tracker/scene/editing.py
   nerve_tracker/scene/files.py
   nerve_tracker/scene/history.py
+  nerve_tracker/scene/image_checks.py
   nerve_tracker/scene/labelled.py
   nerve_tracker/scene/localities.py
   nerve_tracker/scene/markups.py
@@ -107,6 +109,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/scene/models.py
   nerve_tracker/scene/naming.py
   nerve_tracker/scene/nodes.py
+  nerve_tracker/scene/point_files.py
   nerve_tracker/scene/pointer.py
   nerve_tracker/scene/retouching.py
   nerve_tracker/scene/review.py
