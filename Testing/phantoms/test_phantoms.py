@@ -4,10 +4,11 @@ from functools import partial
 
 import numpy as np
 import pytest
+from scipy import ndimage
+
 from nerve_tracker import InputError, Nerve, Volume, curves
 from nerve_tracker.phantoms import ending, fork, lumbar_scan, spinal_root, thesis_nerve
 from nerve_tracker.phantoms.canvas import Canvas
-from scipy import ndimage
 
 KINDS = {
     "smooth": thesis_nerve,
