@@ -13,6 +13,7 @@ from .tube import Tube, smooth
 
 _LEAST_ROUNDS, _MOST_ROUNDS, _STEPS_IN_ROUND = 2, 5, 3
 _SETTLED_VOXELS = 0.2
+_LOOSE_END = 12  # sections. Beyond the nerve's real end the wall never settles, and is cut off anyway
 
 
 def fit_wall(rough: Nerve, tiler: Tiler, widest_mm: float = np.inf) -> Nerve:
@@ -26,7 +27,8 @@ def fit_wall(rough: Nerve, tiler: Tiler, widest_mm: float = np.inf) -> Nerve:
         band = voxels_near_wall(tube, tile)
         for _ in range(_STEPS_IN_ROUND):
             before, tube = tube, improved(tube, *appearance.pull(tube, band), widest_mm)
-        moving = np.abs(smooth(tube.shape[:, 0] - before.shape[:, 0], 2.0)).max() > settled_mm
+        moved = smooth(tube.shape[:, 0] - before.shape[:, 0], 2.0)[_LOOSE_END:-_LOOSE_END]
+        moving = (np.abs(moved) > settled_mm).any()
         tube = Tube.from_wall(tube.wall)
         if len(tube.axis) < 3 or (done >= _LEAST_ROUNDS and not moving):
             break

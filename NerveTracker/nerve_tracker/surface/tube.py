@@ -1,7 +1,7 @@
 """A tube as a Fourier series in each section: the form in which a wall is fitted."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -62,7 +62,14 @@ class Tube:
 
 def smooth(values: Floats, width_mm: float) -> Floats:
     """A Gaussian average along a tube, of values for each section."""
-    return np.asarray(ndimage.gaussian_filter1d(values, width_mm / STEP_MM, axis=0, mode="nearest", truncate=2.5))
+    return np.asarray(ndimage.correlate1d(values, _bell(width_mm / STEP_MM), axis=0, mode="nearest"))
+
+
+@cache
+def _bell(width: float) -> Floats:
+    reach = int(2.5 * width + 0.5)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    return weights / weights.sum()
 
 
 def _centroids(wall: Floats) -> Floats:

@@ -26,13 +26,15 @@ from ..compiled.vectors import (
     square_to,
     unit,
 )
-from .particles import Particle, axis_at, in_float32, radius_at
+from .particles import DRAWS, Particle, axis_at, in_float32, radius_at
 
 RAYS = BATCH // 4
 CORE, INNER, WALL, OUTER = range(0, BATCH, RAYS)
 SIGMOID_STEPS = 256
 SHARPNESS = 40.0
 """The log likelihood of a particle for each unit of its `fit`."""
+BEST_FIT = 0.68
+"""No scan gives more, so a particle that is too unlikely to win even then need not be weighed."""
 
 _BY_CHANCE = 0.31  # about what a particle that was tuned to plain tissue scores
 _NO_NERVE = -0.35  # below this the fit counts little, so that a gap is crossed straight and not by chasing noise
@@ -55,13 +57,15 @@ SCRATCH = np.dtype(
         ("normals", "f4", (3, RAYS)),
         ("step", "i4", RAYS),
         *((name, "f4", BATCH) for name in ("across", "along", "terms")),
+        ("draws", "f8", DRAWS),
+        ("gap", "u1", 4096),  # keeps the threads' records on different pages, out of each other's prefetching
     ],
     align=True,
 )
 
 
 class View(NamedTuple):
-    """What the scan shows at a particle. `fit` is about 0.6 at best; the other fields mean what a tip's do."""
+    """What the scan shows at a particle. Except `fit`, the fields mean what a tip's do."""
 
     fit: float
     intensity: float
@@ -154,7 +158,7 @@ def _lay(probes: Any, n: int, index: Vector) -> None:
 def _split_gradients(scratch: Any, metric: Any) -> None:
     """Square the gradient at each probe, apart across and along the wall."""
     kk, jj, ii, kj, ki, ji = metric[0], metric[1], metric[2], metric[3], metric[4], metric[5]
-    for level in (CORE, WALL, OUTER):
+    for level in range(0, BATCH, RAYS):
         for ray in range(RAYS):
             n = uint64(level + ray)
             k, j, i = scratch.probes.slopes[0, n], scratch.probes.slopes[1, n], scratch.probes.slopes[2, n]
@@ -191,7 +195,9 @@ def _standing_out(scratch: Any, intensity: float, half_seen: float) -> tuple[flo
     A step whose square is `half_seen` counts half. No step counts more than once, however strong.
     """
     inside, half, terms = float32(intensity), float32(half_seen), scratch.terms
-    smooth = _mean(scratch.along, CORE, RAYS) * float32(_CLEAR_TEXTURE) + float32(1e-6)
+    # A tube that is too wide has the rough ground just inside its wall, which must not count in its favour.
+    smooth = max(_mean(scratch.along, CORE, RAYS), _mean(scratch.along, INNER, RAYS) * float32(0.45))
+    smooth = smooth * float32(_CLEAR_TEXTURE) + float32(1e-6)
     for ray in range(RAYS):
         step, rough = scratch.probes.value[OUTER + ray] - inside, scratch.along[OUTER + ray]
         clear = step * step / (step * step + half)

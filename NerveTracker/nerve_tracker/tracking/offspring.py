@@ -7,13 +7,14 @@ import numpy as np
 from numpy import uint64
 
 from ..compiled.jit import helper, kernel
+from ..compiled.threads import claim
 from ..compiled.vectors import between, blend, distance, load, minus, mix, square_to, store
 from .dynamics import extend, straddle
-from .likelihood import SHARPNESS, View, strays, weigh
+from .likelihood import BEST_FIT, SHARPNESS, View, strays, weigh
 from .particles import COMMITTED, DRAWS, Particle, axis_at, radius_at
 
 BROOD = 3
-"""Children that a tip may have. Each row of `children` has one more place, for the particle being weighed."""
+"""Children that a tip may have."""
 
 NO_WEIGHT = -1e9
 """Marks an empty place in a brood."""
@@ -28,7 +29,8 @@ _NORMALS = np.array([NormalDist().inv_cdf((n + 0.5) / 2**_NORMAL_BITS) for n in 
 @kernel
 def breed(
     first: int,
-    stride: int,
+    _stride: int,
+    taken: Any,
     tips: Any,
     children: Any,
     count: int,
@@ -37,16 +39,18 @@ def breed(
     all_rules: Any,
     scratches: Any,
 ) -> None:
-    """Draw `count` particles from every `stride`-th tip. At `step` 0 the tips are clicks.
+    """Draw `count` particles from each tip that no other thread has `taken`. At `step` 0 the tips are clicks.
 
     The first draws come from the dynamics, and the rest from ever closer around the best so far. Each tip has its own
     stream of random numbers, so the result does not depend on how the tips are shared between threads.
     """
-    rules, scratch = all_rules[0], scratches[first]
+    rules, scratch, draws = all_rules[0], scratches[first], scratches[first].draws
     unrefined = count - min(int(count * rules.refined_share), _MOST_REFINED)
-    for parent in range(first, len(tips), stride):
+    for _ in range(len(tips)):
+        parent = claim(taken)
+        if parent >= len(tips):
+            break
         tip, brood = tips[parent], children[parent]
-        draws = brood[BROOD].draws
         state = uint64(step * 1000 + parent + 1) * uint64(0x9E3779B97F4A7C15)
         for place in range(BROOD):
             brood[place].weight = NO_WEIGHT
@@ -58,6 +62,8 @@ def breed(
                 around = around if around.weight > brood[0].weight - _WORTH_REFINING else brood[0]
                 state = _draw(draws, around.draws, 1.0, 0.7 - 0.6 * (n - unrefined) / (count - unrefined), state)
             particle, cost = extend(tip, draws, rules) if step else straddle(tip, draws, rules)
+            if SHARPNESS * BEST_FIT - cost < brood[BROOD - 1].weight:
+                continue
             if step and brood[0].evidence > 0 and strays(particle, tip, voxels, rules):
                 continue
             view = weigh(particle, tip, voxels, rules, scratch)

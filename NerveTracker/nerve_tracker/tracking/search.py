@@ -48,7 +48,7 @@ class Search:
     def children(self, tips: Tips, particles: int, step: int) -> Tips:
         """The best few children of each tip, of `particles` in all. At `step` 0 the tips are clicks."""
         children = self._breed(tips, max(particles // len(tips), 10), step)
-        return children[children["weight"] > NO_WEIGHT]
+        return children.compress(children["weight"].ravel() > NO_WEIGHT)
 
     def weigh(self, tips: Tips) -> Floats:
         """The evidence for a straight particle across each tip. A first draw is always the most likely one."""
@@ -57,6 +57,8 @@ class Search:
     def _breed(self, tips: Tips, each: int, step: int) -> Tips:
         reach_mm = 3 * tips["leg"].max() + 2 * tips["radius"].max()
         voxels, self.rules["to_index"] = self.tiler.covering(tips["position"], reach_mm, _SPARE_MM)
-        children = np.zeros((len(tips), BROOD + 1), TIP)
-        self.team.share(breed, len(tips), tips, children, each, step, voxels, self.rules, self.scratches)
-        return children[:, :BROOD]
+        children = np.zeros((len(tips), BROOD), TIP)
+        self.team.share(
+            breed, len(tips), np.zeros(1, np.int64), tips, children, each, step, voxels, self.rules, self.scratches
+        )
+        return children

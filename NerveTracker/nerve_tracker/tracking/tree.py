@@ -47,16 +47,16 @@ class Tree:
         search, step = self.search, 0
         while len(tips):
             step += 1
-            tips = tips[np.arange(max(len(tips), _LEAST_DRAWN)) % len(tips)]
+            tips = tips.take(np.arange(max(len(tips), _LEAST_DRAWN)), mode="wrap")  # far quicker than [] on records
             tips["leg"] = search.leg_mm(tips["radius"][0])
             tips["bend_sigma"] = search.bend_sigma(tips["usual_radius"][0])
             children = search.children(tips, search.settings.particles, step)
             fate = np.zeros(len(children), np.int8)
             select(tips, children, self.clicks, search.rules, fate)
-            children = children[fate == KEPT]
-            tips = self.add(children[np.argsort(children["regret"], kind="stable")])
+            order = np.argsort(children["regret"], kind="stable")
+            tips = self.add(children.take(order[fate[order] == KEPT]))
             yield tips
-            tips = tips[tips["stop"] == GOING]
+            tips = tips.compress(tips["stop"] == GOING)
 
     def lineage(self, index: int) -> Tips:
         """The tips from a root up to this one."""
