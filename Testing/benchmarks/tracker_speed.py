@@ -67,9 +67,9 @@ if __name__ == "__main__":
     show("  on one thread", usual[:4], 1, particles=100_000, threads=1)
 
     volume, truth = usual[0]
-    with Team(1) as team:  # at a click no particle is rejected early, so each takes all its samples
+    with Team(1) as team:  # of so few particles at each click none is rejected early
         search = Search(volume, truth.seeds, nt.Settings(), None, team)
-        tip = fit_at(search, *truth.seeds)[:1]
+        tip = fit_at(search, *truth.seeds)[:1].repeat(20_000)
         tip["leg"], tip["bend_sigma"] = 2.4, 0.2
         rate = 200_000 * BATCH / seconds(lambda: search.children(tip, 200_000, 0))
     print(f"likelihood samples a second a core: {rate / 1e6:.0f} million, {BATCH} a particle")

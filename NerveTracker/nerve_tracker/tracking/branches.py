@@ -7,6 +7,7 @@ import numpy as np
 from .. import curves
 from .particles import JOINED
 from .search import Tips
+from .selection import OWN_WIDTH
 from .tree import Tree
 
 _MOST_BRANCHES = 8
@@ -25,6 +26,11 @@ def branches(tree: Tree) -> list[Branch]:
     tips = tree.tips
     open_ends = (tips["reached"] == tips["reached"].max()) & (tips["score"] >= tips["peak"])
     worth = np.where(open_ends, tips["score"] - 0.05 * tips["regret"], -np.inf)
+    # What one lineage has found to be too long for a ganglion is so for those that merged into it too.
+    joined = np.zeros(len(tips), bool)
+    for index in np.flatnonzero(tips["stop"] == JOINED):
+        joined |= _within(tips, tree.lineage(index)) & (tips["radius"] > OWN_WIDTH * tips["clicked_radius"])
+        joined[index] = True
     found: list[Tips] = []
     taken = np.zeros(len(tips), bool)
     while len(found) < _MOST_BRANCHES and worth.max() > -np.inf:
@@ -33,7 +39,7 @@ def branches(tree: Tree) -> list[Branch]:
         worth[lineage["index"]] = -np.inf
         if found and own["score"][-1] - own["score"][0] < _LEAST_SCORE:
             continue
-        found.append(_before_joining(lineage))
+        found.append(_before_joining(lineage) if joined[lineage["index"][-1]] else lineage)
         taken |= _within(tips, lineage)
         worth[taken] = -np.inf
     return _ranked(found, tree.search.settings.ganglion_weight)
@@ -41,9 +47,7 @@ def branches(tree: Tree) -> list[Branch]:
 
 def _before_joining(lineage: Tips) -> Tips:
     """A swelling that goes on for longer than any ganglion is something else, so the nerve ends where it begins."""
-    if lineage["stop"][-1] != JOINED:
-        return lineage
-    own = np.flatnonzero(lineage["radius"] < 1.6 * lineage["clicked_radius"])[-1]
+    own = np.flatnonzero(lineage["radius"] < OWN_WIDTH * lineage["clicked_radius"])[-1]
     lineage["stop"][own] = JOINED
     return lineage[: own + 1]
 

@@ -66,7 +66,7 @@ TIP = np.dtype(
         ("unseen_mm", "f8"),  # since the nerve was last seen
         ("beyond_mm", "f8"),  # since the last click
         ("clicked_radius", "f8"),  # at the last click
-        ("swollen_mm", "f8"),  # since it was last anywhere near that thin
+        ("swollen_mm", "f8"),  # spent far wider than that, since it was last about as thin
         ("closest_mm", "f8"),  # to the next click, so far
         ("reached", "i8"),  # clicks passed
         ("stop", "i8"),  # GOING, or why not

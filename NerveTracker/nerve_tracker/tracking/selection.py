@@ -10,8 +10,11 @@ from .particles import AT_MAX_LENGTH, AT_REGION_EDGE, AT_SCAN_EDGE, COMMITTED, J
 CLICK_REWARD = 40.0
 """What passing a click adds to a lineage's score, and at most takes off its regret."""
 
+OWN_WIDTH = 1.6
+"""Up to this many times its width at the last click, a tube is still the nerve that was clicked."""
+
 _MOST_VARIANTS, _VARIANT_RADII = 4, 0.4
-_SWOLLEN_RADIUS_MM, _SWOLLEN_TIMES, _LONGEST_GANGLION_MM = 2.8, 2.2, 32.0
+_SWOLLEN_RADIUS_MM, _SWOLLEN_TIMES, _LONGEST_GANGLION_MM = 2.8, 1.8, 32.0
 _TOUCHING_MM = 1.75
 _MOST_SHORTFALL = 17.0
 _HOPELESS_REGRET, _STRAYING_REGRET = 40.0, 7.0
@@ -76,7 +79,8 @@ def _carry_over(tip: Any, child: Any, clicks: Any, rules: Any) -> None:
     elif child.evidence > 0:
         child.unseen_mm = tip.unseen_mm + 0.25 * length  # earning the gap back
     swollen = child.radius > max(_SWOLLEN_RADIUS_MM, _SWOLLEN_TIMES * child.clicked_radius)
-    child.swollen_mm = tip.swollen_mm + length if swollen else 0.0
+    thin_again = child.radius < OWN_WIDTH * child.clicked_radius
+    child.swollen_mm = 0.0 if thin_again else tip.swollen_mm + length * swollen
     if child.reached == len(clicks) and child.swollen_mm > _LONGEST_GANGLION_MM:
         child.stop = JOINED
     elif _outside(rules.scan_to_cube, end):
