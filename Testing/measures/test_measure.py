@@ -205,3 +205,9 @@ def test_a_gap_does_not_hide_a_narrowing_elsewhere(tube, ramp):
     assert measures.narrowing.percent == 100
     assert measures.seen_narrowing.percent == pytest.approx(51, abs=2)
     assert "of the area lost at 60 mm; not seen from" in measures.narrowing_text
+
+
+def test_a_weak_stretch_does_not_read_as_free_of_narrowing(tube, ramp):
+    confidence = np.where(np.abs(tube().arc_mm - 40) < 3, 0.1, 1.0)
+    text = nt.measure(tube(confidence=confidence), ramp).narrowing_text
+    assert text == "not assessed from 37.2 to 42.8 mm (low confidence); none found elsewhere"

@@ -66,11 +66,15 @@ class Measures:
         for start, end in self.profile.stretches(~self.nerve.seen):
             parts.append(f"not seen from {start:.1f} to {end:.1f} mm, where up to 100% of the area may be lost")
         parts += [f"lost at {at:.0f} mm, not assessed beyond" for at in self.lost_at_mm]
-        if not parts:
-            parts.append(f"none found in the {self.length_mm:.0f} mm traced")
-        if not found:
-            unsure = {mark: self.profile.marked_mm(mark) for mark in (Mark.WEAK, Mark.THIN)}
-            parts += [f"{mark} over {length:.1f} mm" for mark, length in unsure.items() if length]
+        if not found:  # a tract that left its root at a pinch shows only as a weak stretch
+            weak = self.profile.stretches(self.profile.marked[Mark.WEAK])
+            parts += [f"not assessed from {start:.1f} to {end:.1f} mm ({Mark.WEAK})" for start, end in weak]
+            if not parts:
+                parts.append(f"none found in the {self.length_mm:.0f} mm traced")
+            elif not self.lost_at_mm:
+                parts.append("none found elsewhere")
+            if thin := self.profile.marked_mm(Mark.THIN):
+                parts.append(f"{Mark.THIN} over {thin:.1f} mm")
         return "; ".join(parts)
 
     @property

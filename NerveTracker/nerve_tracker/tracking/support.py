@@ -9,8 +9,9 @@ from ..volume import Floats, Volume
 from .clicks import Clicks
 from .route import no_nerve_at
 
-_LEAST_EVIDENCE = 3.5  # evidence × mm, around the clicks. Tubes that are found in noise stay below it
+_LEAST_EVIDENCE = 2.2  # evidence × mm, around the clicks. Tubes that are found in noise stay below it
 _AROUND_MM = 50.0
+_FOUND_IN_NOISE = 0.02  # a long search gathers this much evidence anywhere
 _NEAR_POINTS = 8
 
 
@@ -20,7 +21,7 @@ def check_support(nerve: Nerve, evidence: Floats, clicks: Clicks, clicked: np.nd
     voxel_mm = np.linalg.norm(curves.unit(np.gradient(nerve.centerline, axis=0)) @ volume.ijk_to_ras[:3, :3], axis=1)
     shown = evidence.clip(min=-0.1) / np.maximum(voxel_mm / 1.2, 1) * STEP_MM
     around = np.abs(nerve.arc_mm[:, None] - nerve.arc_mm[clicked]).min(axis=1) < _AROUND_MM
-    if shown[around].sum() < _LEAST_EVIDENCE:
+    if (shown[around] - _FOUND_IN_NOISE * STEP_MM).sum() < _LEAST_EVIDENCE:
         raise no_nerve_at("the seeds")
     for name, click, at in zip(clicks.names, clicks.points, clicked, strict=True):
         near = slice(max(at - _NEAR_POINTS, 0), at + _NEAR_POINTS + 1)
