@@ -28,7 +28,7 @@ def branches(tree: Tree) -> list[Branch]:
     worth = np.where(open_ends, tips["score"] - 0.05 * tips["regret"], -np.inf)
     # What one lineage has found to be too long for a ganglion is so for those that merged into it too.
     joined = np.zeros(len(tips), bool)
-    for index in np.flatnonzero(tips["stop"] == JOINED):
+    for index in np.flatnonzero(tips["stop"] == JOINED).tolist():
         joined |= _within(tips, tree.lineage(index)) & (tips["radius"] > OWN_WIDTH * tips["clicked_radius"])
         joined[index] = True
     found: list[Tips] = []

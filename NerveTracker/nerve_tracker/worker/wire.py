@@ -39,7 +39,7 @@ class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         # The two sides may have different releases of numpy, whose own pickles name its private functions.
         if isinstance(value, np.ndarray) and value.dtype.kind in "buif":
-            return _array, (pickle.PickleBuffer(np.ascontiguousarray(value)), value.dtype.str, value.shape)
+            return _array, (pickle.PickleBuffer(np.ascontiguousarray(value)), value.dtype.str, value.shape)  # type: ignore[arg-type]
         if isinstance(value, np.generic):
             return type(value.item()), (value.item(),)
         return NotImplemented
