@@ -1,5 +1,6 @@
 """The desktop half of interfaces.py: the delay from click to picture, and the longest stalls of the event loop."""
 
+import tempfile
 import time
 
 import numpy as np
@@ -89,6 +90,41 @@ def run():
         logic.track(scan, seeds)
         times.append(clock.now() - start)
     report("logic.track, median", times)
+    time_review(logic, scan, clock)
+    time_models(logic, clock)
+
+
+def time_call(what, clock, call, *arguments):
+    start = clock.now()
+    answer = call(*arguments)
+    report(what, [clock.now() - start])
+    return answer
+
+
+def time_review(logic, scan, clock):
+    widget = slicer.util.getModuleWidget("NerveTracker")
+    ui = widget.reviewPanel.ui
+    widget.tabs.setCurrentWidget(widget.reviewPanel.widget)
+    clock.rest(3)
+    for what, step in (
+        ("opening the review", ui.reviewButton.click),
+        ("going to the ganglion", ui.ganglionButton.click),
+    ):
+        clock.turns = []
+        qt.QTimer.singleShot(10, step)
+        clock.rest(3)
+        clock.report_stall(what)
+    widget.tabs.setCurrentWidget(widget.panel.widget)
+    with tempfile.TemporaryDirectory() as folder:
+        time_call(f"logic.saveReport, {len(logic.nerves())} nerves", clock, logic.saveReport, scan, folder)
+
+
+def time_models(logic, clock):
+    slicer.mrmlScene.Clear()
+    scan, ends = logic.loadCanals()
+    logic.segment(scan, ends, logic.train())  # compiles
+    model = time_call("logic.train, 7 canals", clock, logic.train)
+    time_call("logic.segment", clock, logic.segment, scan, ends, model)
 
 
 try:
