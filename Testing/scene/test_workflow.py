@@ -8,7 +8,7 @@ from nerve_tracker import curves, phantoms
 from nerve_tracker.scene import Step, Workflow, files
 from nerve_tracker.scene.nodes import add_node, remove_node
 from nerve_tracker.scene.scan import add_volume
-from nerve_tracker.worker import WorkerError
+from nerve_tracker.worker import WorkerError, client
 
 
 @pytest.fixture
@@ -315,3 +315,17 @@ def test_random_steps_break_nothing_and_leave_no_node_behind(workflow, spine, ce
         workflow.delete(nerve)
     workflow.finish()
     assert census() == empty
+
+
+def test_the_scan_crosses_to_the_worker_before_the_first_click_and_not_again(workflow, trace, spine, monkeypatch):
+    scans, send = [], client.send
+
+    def counting(stream, request):
+        scans.extend(argument for argument in request[1] if isinstance(argument, nt.Volume))
+        send(stream, request)
+
+    monkeypatch.setattr(client, "send", counting)
+    workflow.start()
+    workflow.poll(60)
+    assert len(scans) == 1
+    assert trace(*spine.nerves[0].seeds).result and len(scans) == 1

@@ -41,6 +41,10 @@ class Tracker:
             self._scan = Scan(volume_node)
         return self._scan
 
+    def send_ahead(self, volume_node: Node) -> Job:
+        """Hand the worker a scan before its first nerve is asked for. A large one takes half a second to cross."""
+        return self.worker.submit("builtins:id", self.scan(volume_node).volume)
+
     def forget_scan(self) -> None:
         """Let go of the last scan's voxels."""
         self._scan = None

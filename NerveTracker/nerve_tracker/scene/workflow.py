@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..errors import InputError, NerveTrackerError
 from ..tracking import Settings, TrackResult
 from ..volume import Floats, as_points
-from ..worker import WorkerError
+from ..worker import Job, WorkerError
 from . import markups, views
 from .editing import Editing
 from .history import History, Snapshot
@@ -54,6 +54,7 @@ class Workflow:
         """Why the last pick was taken back."""
         self._search: tuple[Settings, Node | None] = Settings(), None
         self._model_node: Node | None = None
+        self._sending: Job | None = None
         self._history = History()
         self._gesture = "", 0.0
         self._clicked = False  # the awaited answer is to a click, not to a drag or a setting
@@ -137,7 +138,7 @@ class Workflow:
         """Take the next clicks in the views as a new nerve: as its seeds or, for a trained model, as its ends."""
         self._release()
         self._model_node = model_node
-        self.tracker.scan(self.volume_node)  # refuses a scan that cannot be tracked before any click is spent
+        self._sending = self.tracker.send_ahead(self.volume_node)  # also refuses a bad scan before a click is spent
         self.pointer.start()
 
     def click(self, point: ArrayLike) -> None:
@@ -256,6 +257,8 @@ class Workflow:
             self.finish()
         if self.volume_node is not None and not is_alive(self.volume_node):
             self.set_volume(None)
+        if self._sending and not self.busy and self._sending.wait(wait):
+            self._sending = None
         placing = self.pointer.placing
         for point, in_3d in self.pointer.take():
             tubes = [self.result.nerve, *self.rivals.branches] if in_3d and self.result else []
