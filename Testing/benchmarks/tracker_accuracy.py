@@ -81,6 +81,7 @@ def spine(options):
         "crowded, with a pick": kind(True, crowded=[True]),
         "pinched, 70–100% lost": kind(**pinched),
         "pinched, with a pick": kind(True, **pinched),
+        "fork": lambda seed: score(phantoms.fork(seed)),
     }
     table(kinds, options.count)
 

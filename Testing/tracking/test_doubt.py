@@ -1,5 +1,7 @@
 """The tracker says when it is unsure, and a pick settles it."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
@@ -34,6 +36,21 @@ def test_a_fork_offers_both_branches_and_a_pick_chooses(seed):
         assert whole(picked.nerve, truth)
         assert len(picked.candidates) == 1
         assert not picked.needs_pick
+
+
+def test_few_forks_go_unnoticed():
+    forks = map(phantoms.fork, range(20))
+    assert sum(nt.track(fork.volume, fork.nerves[0].seeds).needs_pick for fork in forks) >= 19
+
+
+def test_most_roots_are_followed_through_a_bundle_and_the_rest_are_in_doubt():
+    found = 0
+    for seed in range(12):
+        phantom = phantoms.spinal_root(seed, crowded=True, area_lost=0.45 * (seed % 2))
+        result = nt.track(phantom.volume, phantom.nerves[0].seeds)
+        found += (right := whole(result.nerve, phantom.nerves[0]))
+        assert right or result.needs_pick
+    assert found >= 10
 
 
 @pytest.mark.parametrize("pinch_at", ["canal", "ganglion"])
@@ -99,6 +116,13 @@ def test_a_pick_at_a_lost_end_confirms_it():
 def test_a_pick_that_no_nerve_leads_to_is_an_error(pick):
     with pytest.raises(nt.NoNerveError, match="pick 1"):
         nt.track(rods((10, 0, 80), (16, 0, 80)), SEEDS, picks=[pick])
+
+
+@pytest.mark.parametrize("height", [22, 26, 31, 37, 45])
+def test_a_pick_beside_a_nerve_draws_no_stub_out_of_it(height):
+    with suppress(nt.NoNerveError):
+        result = nt.track(rods((10, 0, 80)), SEEDS, picks=[[12.7, 10, height]])
+        assert result.nerve.centerline[-1, 2] > 77
 
 
 def test_seeds_on_two_nerves_are_an_error():

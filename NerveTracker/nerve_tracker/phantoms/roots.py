@@ -98,24 +98,28 @@ def exiting_root(level: str, side: str, rng: Generator, area_lost: float = 0.0, 
 
 
 def cauda_equina(roots: list[Root], count: int, huggers: int, rng: Generator) -> list[Nerve]:
-    """Roots that run down the sac, clear of the exiting ones. `huggers` of them lie against the first of those."""
+    """Roots that run down the sac, clear of the exiting ones. `huggers` of them fuse with the first for a while."""
     heights = np.arange(84.0, -57, -2)
     lines = [root.nerve.centerline for root in roots]
     lanes = np.array([[np.interp(-heights, -line[:, 2], line[:, a]) for a in (0, 1)] for line in lines])
     lanes = lanes[:, 0] + 1j * (lanes[:, 1] - lordosis(heights))  # places in the axial plane, as x + iy
     radii = rng.uniform(0.65, 1.05, count)
+    radii[:huggers] *= 1.25
     all_radii = np.r_[radii, [root.nerve.radii[0] for root in roots]]
 
     phases = rng.uniform(0, 2 * np.pi, (2, count, 1))
     places = (rng.uniform(-7, 7, count) + 1j * rng.uniform(-6, 0.5, count))[:, None]
     places = places + 0.8 * (np.sin(heights / 17 + phases[0]) + 1j * np.sin(heights / 21 + phases[1]))
-    around = rng.uniform(0, 2 * np.pi) + 1.4 * np.arange(huggers)[:, None] + 0.5 * np.sin(heights / 25)
-    against = lanes[0] + (radii[:huggers, None] + all_radii[count]) * np.exp(1j * around)
-    hold = (1 + np.tanh((heights - rng.uniform(-4, 12, (huggers, 1))) / 9)) / 2
-    places[:huggers] += hold * (against - places[:huggers])
-
+    around = rng.uniform(-0.5, 0.5) + np.linspace(-1.7, 1.7, huggers)[:, None] + 0.3 * np.sin(heights / 25)
     clearance = radii[:, None] + all_radii + (0.0 if huggers else 0.7)
     places = gaussian_filter1d(_jostle(places, lanes, clearance), 1.0, mode="nearest")
+    if huggers:
+        # They come from the middle of the sac and go back there, while the root keeps to its wall.
+        touching = (radii[:huggers, None] + all_radii[count]) * np.exp(1j * around) * -np.sign(lanes[0].real)
+        parting = np.abs(heights - rng.uniform(14, 24, (huggers, 1))) / rng.uniform(11, 18, (huggers, 1))
+        fused = lanes[0] + touching * rng.uniform(0.55, 0.9, (huggers, 1))
+        apart = 0.6 * lanes[0] + 2 * touching
+        places[:huggers] = _in_sac(apart + np.exp(-(parting**3)) * (fused - apart))
     axes = [spline(np.c_[place.real, place.imag + lordosis(heights), heights]) for place in places]
     return [Nerve.around(axis, np.full(len(axis), radius)) for axis, radius in zip(axes, radii, strict=True)]
 
@@ -130,6 +134,10 @@ def _jostle(wishes: np.ndarray, lanes: np.ndarray, clearance: Floats) -> np.ndar
             apart = here[:, None] - np.concatenate([here, lanes[:, height]])
             gaps = np.maximum(np.abs(apart), 1e-9)
             here += 0.5 * (apart / gaps * (clearance - gaps).clip(min=0)).sum(axis=1)
-            here /= np.hypot(here.real / (SAC_MM[0] - 1.5), here.imag / (SAC_MM[1] - 1.5)).clip(min=1)
+            here = _in_sac(here)
         places[:, height] = here
     return places
+
+
+def _in_sac(places: np.ndarray) -> np.ndarray:
+    return np.asarray(places / np.hypot(places.real / (SAC_MM[0] - 1.5), places.imag / (SAC_MM[1] - 1.5)).clip(min=1))

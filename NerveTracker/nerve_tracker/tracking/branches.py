@@ -7,10 +7,10 @@ import numpy as np
 from .. import curves
 from .particles import JOINED
 from .search import Tips
-from .selection import OWN_WIDTH
+from .selection import OWN_WIDTH, WIDEST_BUNDLE_MM
 from .tree import Tree
 
-_MOST_BRANCHES = 8
+_MOST_BRANCHES = 16
 _LEAST_SCORE = 2.0  # evidence × mm that a branch has to gain by itself
 
 
@@ -83,6 +83,11 @@ def _lead(one: Tips, other: Tips) -> float:
 
 
 def _swelling(lineage: Tips) -> float:
-    """From 0 to 1: how surely a lineage reaches a ganglion."""
+    """From 0 to 1: how surely a lineage reaches a ganglion, by how wide it gets and for how long."""
     ratio = lineage["radius"] / np.minimum.accumulate(np.maximum(lineage["usual_radius"], 1.0))
-    return float((np.clip(ratio - 1.8, 0, 1) * np.clip(lineage["evidence"] / 0.1, 0, 1)).max())
+    wide = np.clip(ratio - 1.8, 0, 1) * np.clip(lineage["evidence"] / 0.1, 0, 1)
+    plain = wide[lineage["radius"] > WIDEST_BUNDLE_MM / 2].max(initial=0)
+    # Beyond a ganglion the nerve stays thicker than its root. A modest swelling after which it does not was a bundle.
+    last = np.flatnonzero((ratio < 1.15) & (lineage["evidence"] > 0.15)).max(initial=0)
+    long = np.diff(curves.arc_lengths(lineage["position"][last:])) @ np.clip(2 * (ratio[last + 1 :] - 1.2), 0, 1) / 10
+    return float(max(plain, (wide[last:].max() + min(long, 1)) / 2))

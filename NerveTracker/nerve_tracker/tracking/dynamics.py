@@ -55,7 +55,7 @@ def straddle(click: Any, draws: Any, rules: Any) -> tuple[Particle, float]:
     stretch, shear = _oval(click.stretch + draws[6] * 0.12, click.shear + draws[7] * 0.12)
 
     # A click is as likely anywhere in the inner half of the nerve, and unlikely near its wall.
-    cost = 0.5 * (_squares(draws, 0) + draws[5] ** 2) + 0.19 * _squares(draws, 2) ** 2
+    cost = 0.5 * (_squares(draws, 0) + draws[5] ** 2) + 0.6 * _squares(draws, 2) ** 2
     cost += _OVAL_COST * (stretch**2 + shear**2)
     return Particle(p0, p1, p2, p3, radius / taper, radius, radius * taper, normal, stretch, shear), cost
 

@@ -4,13 +4,15 @@ import numpy as np
 
 from .. import curves
 from ..volume import Floats
+from .particles import GOING
 from .search import Search, Tips
 from .selection import CLICK_REWARD
-from .start import HOPELESS_FIT, fit_at, turned
+from .start import fit_at, hopeless, turned
 from .tree import Tree
 
 _LONGEST_BRIDGE_MM = 30.0
 _CLEAR = 0.1
+_ONE_SIDED = 8.0  # a pinch leaves two loose ends. A bridge with only one may start from a neighbour that goes on
 _SURE_SPLICE, _DEAREST_JOIN = 1.6, 7.0  # minus log priors of the join
 
 
@@ -20,7 +22,7 @@ def graft(tree: Tree, previous: Floats) -> Tips | None:
     stock = tree.tips[tree.tips["reached"] == reached]
     inward = Tree(search, previous[None])
     fits = fit_at(search, tree.clicks[reached], previous)
-    if fits["evidence"][0] < HOPELESS_FIT:
+    if hopeless(fits):
         return None
     for tips in inward.grow(inward.plant(fits)):
         if (_splice_costs(stock, tips[:1], search)[0] < _SURE_SPLICE).any():
@@ -28,10 +30,11 @@ def graft(tree: Tree, previous: Floats) -> Tips | None:
 
     splices, lengths, bends = _splice_costs(stock, inward.tips, search)
     # A gap is bridged only from where a nerve was lost. Otherwise any root would lead to its neighbour.
-    lost = _lost_at(tree)[stock["index"], None] | _lost_at(inward)
-    bridges = np.where(lost & (lengths < _LONGEST_BRIDGE_MM), bends, np.inf)
+    near_lost, far_lost = _lost_at(tree)[stock["index"], None], _lost_at(inward)
+    bridges = np.where((near_lost | far_lost) & (lengths < _LONGEST_BRIDGE_MM), bends, np.inf)
     costs = np.minimum(splices, bridges)
-    worth = _worth(stock)[:, None] + _worth(inward.tips) - costs - 0.3 * lengths
+    worth = _worth(stock)[:, None] + _worth(inward.tips) - costs - 1.2 * lengths
+    worth -= _ONE_SIDED * ((bridges < splices) & (near_lost != far_lost))
     worth[costs > _DEAREST_JOIN] = -np.inf
     near, far = np.unravel_index(worth.argmax(), worth.shape)
     if worth[near, far] == -np.inf:
@@ -71,11 +74,12 @@ def _splice_costs(stock: Tips, inward: Tips, search: Search) -> tuple[Floats, Fl
 
 
 def _lost_at(tree: Tree) -> np.ndarray:
-    """Which tips are on a nerve that was then lost: a child sees none, nor does any lineage straight ahead."""
+    """Which tips are on a nerve that was then lost: no lineage sees one straight ahead."""
     tips = tree.tips
     faint = tips["evidence"] < _CLEAR
     clear = tips[~faint]
     ahead = tips["position"] + tips["tangent"] * (2 + 2 * tips["radius"])[:, None]
-    lost = ~faint & np.isin(tips["index"], tips["parent"][faint])
+    barren = ~np.isin(tips["index"], tips["parent"]) & (tips["stop"] == GOING)
+    lost = ~faint & (np.isin(tips["index"], tips["parent"][faint]) | barren)
     lost[lost] = (curves.distances(ahead[lost], clear["position"]) > 1.5 + clear["radius"] / 2).all(axis=1)
     return np.asarray(lost | np.isin(tips["index"], tips["parent"][lost]))

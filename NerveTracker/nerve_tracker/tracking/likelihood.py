@@ -38,6 +38,7 @@ BEST_FIT = 0.68
 
 _BY_CHANCE = 0.31  # about what a particle that was tuned to plain tissue scores
 _NO_NERVE = -0.35  # below this the fit counts little, so that a gap is crossed straight and not by chasing noise
+_NOTHING = -0.43  # no fit is worse than empty tissue's, or lineages would swerve round the place where a nerve resumes
 _CLEAR_STEP = 5.3  # a step at the wall half counts when its square is this many variances of the inside
 _CLEAR_TEXTURE = 6.5  # and a texture when it is this many times that of the core
 _SHEET_COST = 0.53
@@ -72,6 +73,7 @@ class View(NamedTuple):
     spread: float
     contrast: float
     polarity: float
+    fused: float
 
 
 @helper
@@ -94,9 +96,13 @@ def weigh(particle: Particle, tip: Any, voxels: Any, rules: Any, scratch: Any) -
     edges -= _CONTRARY_COST * (contrary - _CONTRARY_BY_CHANCE * abs(expected))
 
     fit = rules.edge_weight * edges + (1 - rules.edge_weight) * _gradient_agreement(scratch, rules) - _BY_CHANCE
+    fused = 0.0
     if tip.contrast > 0:
-        fit -= _surprise(particle, tip, intensity, spread, rules)
-    return View(max(fit, mix(_NO_NERVE, fit, 0.2)), intensity, spread, contrast, polarity)
+        surprise = _surprise(particle, tip, intensity, spread, rules)
+        fit -= surprise
+        # Only a tube that looks like the nerve, and shows some wall of its own, can be the nerve among its neighbours.
+        fused = _share_fused(scratch, tip) * max(1 - surprise / 0.15, 0.0) * min((darker + brighter) / 0.2, 1.0)
+    return View(max(fit, mix(_NO_NERVE, fit, 0.2), _NOTHING), intensity, spread, contrast, polarity, fused)
 
 
 @helper
@@ -206,6 +212,16 @@ def _standing_out(scratch: Any, intensity: float, half_seen: float) -> tuple[flo
         terms[2 * RAYS + ray] = max(float32(0), rough * rough / (rough * rough + smooth * smooth) - clear)
     either, signed = _mean(terms, 0, RAYS), _mean(terms, RAYS, RAYS)
     return (either + signed) / 2, (either - signed) / 2, _mean(terms, 2 * RAYS, RAYS) * 1.0
+
+
+@helper
+def _share_fused(scratch: Any, tip: Any) -> float:
+    """The share of the wall that has more of the nerve outside it. None, if its intensity does not tell the nerve."""
+    own, alike, total = float32(tip.intensity), float32((0.3 * tip.contrast + tip.spread) ** 2 + 1e-12), float32(0)
+    for ray in range(RAYS):
+        step = scratch.probes.value[OUTER + ray] - own
+        total += max(float32(1) - step * step / alike, float32(0))
+    return total / RAYS * min(max((abs(tip.polarity) - 0.6) / 0.25, 0.0), 1.0)
 
 
 @helper

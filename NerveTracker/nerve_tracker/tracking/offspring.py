@@ -19,7 +19,6 @@ BROOD = 3
 NO_WEIGHT = -1e9
 """Marks an empty place in a brood."""
 
-_TWIN_RADII = 0.35
 _MOST_REFINED = 400  # by then the best particle has settled
 _WORTH_REFINING = 7.0  # log odds behind the best
 _NORMAL_BITS = 10
@@ -57,6 +56,8 @@ def breed(
         for n in range(count):
             if n < unrefined:
                 state = _draw(draws, draws, 0.0, min(n / 20, 1.5), state)
+                for d in range(4):
+                    draws[d] *= max(1.0, 0.6 + 0.6 * tip.twin_radii)  # a brood that spreads out has to bend further
             else:
                 around = brood[max(n % 4 - 1, 0)]
                 around = around if around.weight > brood[0].weight - _WORTH_REFINING else brood[0]
@@ -68,7 +69,7 @@ def breed(
                 continue
             view = weigh(particle, tip, voxels, rules, scratch)
             weight = SHARPNESS * view.fit - cost
-            place = _make_room(brood, particle, weight) if weight > brood[BROOD - 1].weight else -1
+            place = _make_room(brood, particle, weight, tip.twin_radii) if weight > brood[BROOD - 1].weight else -1
             if place >= 0:
                 child = brood[place]
                 child.weight, child.parent = weight, parent
@@ -88,13 +89,13 @@ def _draw(draws: Any, around: Any, share: float, width: float, state: Any) -> An
 
 
 @helper
-def _make_room(brood: Any, particle: Particle, weight: float) -> int:
+def _make_room(brood: Any, particle: Particle, weight: float, twin_radii: float) -> int:
     """Keep the brood distinct and sorted, best first. Returns the particle's place, or -1 if it has a better twin."""
     leaving = BROOD - 1
     for place in range(BROOD):
         other = brood[place]
         apart = distance(load(other.ahead), particle.p3) + abs(other.radius_ahead - particle.r2)
-        if other.weight > NO_WEIGHT and apart < _TWIN_RADII * max(other.radius_ahead, 1.0):
+        if other.weight > NO_WEIGHT and apart < twin_radii * max(other.radius_ahead, 1.0):
             leaving = place
             break
     if brood[leaving].weight >= weight:
@@ -125,6 +126,7 @@ def _inherit_looks(child: Any, tip: Any, view: View, rules: Any) -> None:
     """Judge whether a nerve is seen. A lineage learns its looks only where one is."""
     # The fewer voxels a tube spans, the better some tube fits by chance.
     child.evidence = view.fit + 0.02 - 0.18 / max(child.radius / rules.voxel_mm, 0.9)
+    child.fused = view.fused if rules.fusion_weight else 0.0
     recent, looks, sign, usual = 1.0, 1.0, 1.0, 1.0
     if tip.contrast > 0:
         # A clear nerve may grow faint as it swells, but a faint tube of its size or less is more likely something else.

@@ -54,7 +54,9 @@ TIP = np.dtype(
         ("polarity", "f8"),  # from -1 (always brighter than its surroundings) to 1 (always darker)
         ("leg", "f8"),  # mm, for the next particle
         ("bend_sigma", "f8"),  # likewise
+        ("twin_radii", "f8"),  # likewise: of two children that end closer than this, only the better is kept
         ("evidence", "f8"),  # for the last particle; positive where a nerve is seen
+        ("fused", "f8"),  # the share of its wall that neighbours hide
         ("weight", "f8"),  # its log posterior
         ("draws", "f8", DRAWS),
         # Its place in the tree of lineages:

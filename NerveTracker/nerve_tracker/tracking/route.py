@@ -7,7 +7,7 @@ from .branches import Branch, branches
 from .clicks import Clicks
 from .grafting import graft
 from .search import Search, Tips
-from .start import HOPELESS_FIT, fit_at, turned
+from .start import fit_at, hopeless, turned
 from .tree import Tree
 
 
@@ -19,7 +19,7 @@ def follow(search: Search, clicks: Clicks) -> tuple[list[Branch], list[Branch]]:
     start, way, fits = (
         (first, 1, at_first) if at_first["weight"][0] >= at_second["weight"][0] else (second, -1, at_second)
     )
-    if fits["evidence"][0] < HOPELESS_FIT:
+    if hopeless(fits):
         raise no_nerve_at("the seeds")
     places = range(len(clicks.points))
     onward = _follow_one_way(search, fits, clicks, places[start::way])

@@ -15,6 +15,9 @@ from .settings import Settings
 
 Tips = NDArray[np.void]
 
+TWIN_RADII = 0.27
+"""Two children that end closer than this are always the same guess."""
+
 _SPARE_MM = 10.0
 _WELL_SEEN_VOXELS = 1.85
 
@@ -32,11 +35,18 @@ class Search:
         """How long the legs of a particle of this radius are."""
         return np.maximum(self.settings.leg_mm, self.settings.leg_growth * radius)
 
-    def bend_sigma(self, radius: float) -> float:
-        """A nerve that spans few voxels gives little evidence, so less should bend it."""
-        return float(
-            self.settings.bend_sigma * min(radius / self.rules["voxel_mm"][0] / _WELL_SEEN_VOXELS, 1.0) ** 0.83
-        )
+    def bend_sigma(self, radius: float, fused: Floats) -> Floats:
+        """A nerve that spans few voxels, or is fused with others, gives little evidence, so less should bend it."""
+        resolved = min(radius / float(self.rules["voxel_mm"][0]) / _WELL_SEEN_VOXELS, 1.0)
+        return np.asarray(self.settings.bend_sigma * resolved**0.83 / (1 + 0.6 * fused))
+
+    def twin_radii(self, radius: float, fused: Floats, copies: NDArray[np.int64]) -> Floats:
+        """Broods spread out in a bundle, to find each strand, and in the copies of a tip, to find both ways of a fork.
+
+        Where a nerve is two voxels wide, any neighbour that it touches would pass for such a branch.
+        """
+        resolved = min(max(radius / float(self.rules["voxel_mm"][0]) - 1.2, 0.0), 1.0)
+        return np.asarray(TWIN_RADII + 0.7 * fused + 0.25 * resolved * copies)
 
     def intensity_at(self, point: Floats) -> float:
         """The scan at a point, on the tiles' scale."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..compiled.jit import helper, kernel
 from ..compiled.vectors import Vector, distance, dot, load, map_point, minus, moved
+from .likelihood import SHARPNESS
 from .particles import AT_MAX_LENGTH, AT_REGION_EDGE, AT_SCAN_EDGE, COMMITTED, JOINED
 
 CLICK_REWARD = 40.0
@@ -13,10 +14,13 @@ CLICK_REWARD = 40.0
 OWN_WIDTH = 1.6
 """Up to this many times its width at the last click, a tube is still the nerve that was clicked."""
 
+WIDEST_BUNDLE_MM = 6.0
+"""A tube that is wider than this is a ganglion or the cord, and not several roots that touch."""
+
 _MOST_VARIANTS, _VARIANT_RADII = 4, 0.4
 _SWOLLEN_RADIUS_MM, _SWOLLEN_TIMES, _LONGEST_GANGLION_MM = 2.8, 1.8, 32.0
 _TOUCHING_MM = 1.75
-_MOST_SHORTFALL = 17.0
+_MOST_SHORTFALL, _BUNDLE_ADVANTAGE = 17.0, 20.0
 _HOPELESS_REGRET, _STRAYING_REGRET = 40.0, 7.0
 
 _WAITING, KEPT, _DROPPED = 0, 1, 2
@@ -27,6 +31,9 @@ def select(tips: Any, children: Any, clicks: Any, all_rules: Any, fate: Any) -> 
     """Carry each lineage's books over to its children, and set `fate` to KEPT for those that live on."""
     rules = all_rules[0]
     for child in children:
+        # Not before now: drawn towards this credit, particles would shrink until all their wall was hidden.
+        child.evidence += rules.fusion_weight * child.fused
+        child.weight += SHARPNESS * rules.fusion_weight * child.fused
         _carry_over(tips[child.parent], child, clicks, rules)
     for child in children:
         child.regret += COMMITTED * _shortfall(child, children)
@@ -78,7 +85,8 @@ def _carry_over(tip: Any, child: Any, clicks: Any, rules: Any) -> None:
         child.unseen_mm = 0.0
     elif child.evidence > 0:
         child.unseen_mm = tip.unseen_mm + 0.25 * length  # earning the gap back
-    swollen = child.radius > max(_SWOLLEN_RADIUS_MM, _SWOLLEN_TIMES * child.clicked_radius)
+    # The cord is clear. A faint tube that wide is more likely a spinal nerve together with its fat.
+    swollen = child.radius > max(_SWOLLEN_RADIUS_MM, _SWOLLEN_TIMES * child.clicked_radius) and child.evidence > 0.1
     thin_again = child.radius < OWN_WIDTH * child.clicked_radius
     child.swollen_mm = 0.0 if thin_again else tip.swollen_mm + length * swollen
     if child.reached == len(clicks) and child.swollen_mm > _LONGEST_GANGLION_MM:
@@ -111,7 +119,9 @@ def _shortfall(child: Any, children: Any) -> float:
     level = 0.0
     for other in children:
         if distance(load(child.position), load(other.position)) < child.radius + other.radius + _TOUCHING_MM:
-            level = max(level, other.weight)
+            # A tube round a whole bundle shows more wall than any root in it can.
+            wider = min(max(other.radius / child.radius - 1.3, 0.0), 1.0)
+            level = max(level, other.weight - _BUNDLE_ADVANTAGE * wider * child.fused)
     return min(level - child.weight, _MOST_SHORTFALL)
 
 
@@ -133,7 +143,18 @@ def _hopeless(child: Any, children: Any, clicks: Any, rules: Any) -> bool:
         nearby = distance(position, load(other.position)) < 4 + 2 * other.radius
         if child.evidence < 0 and nearby and _own_regret(other) < _own_regret(child) - _STRAYING_REGRET:
             return True
+        if _lines_the_wall(child, other):
+            return True
     return False
+
+
+@helper
+def _lines_the_wall(child: Any, other: Any) -> bool:
+    """Whether a tube is only a piece of a clearer one, which is too wide to be a bundle."""
+    inside = distance(load(child.position), load(other.position)) + 0.5 * child.radius < other.radius
+    alike = abs(child.intensity - other.intensity) < 0.3 * other.contrast
+    wider = other.radius > max(WIDEST_BUNDLE_MM / 2, 1.5 * child.radius)
+    return inside and alike and wider and other.evidence > max(child.evidence + 0.1, 0.2)
 
 
 @helper

@@ -9,7 +9,7 @@ from ..errors import InputError
 
 DEPARTURES = (
     "leg_growth", "leg_evenness", "bend_persistence", "oval_sigma", "edge_weight", "texture_weight", "variance_weight",
-    "refined_share", "branch_spacing", "ganglion_weight", "fit_wall",
+    "fusion_weight", "refined_share", "branch_spacing", "ganglion_weight", "fit_wall",
 )  # fmt: skip
 
 
@@ -27,7 +27,7 @@ class Settings:
     """The greatest equal-area diameter. A stretch that reaches it is marked as weak."""
     max_length_mm: float = _between(5, 1000, 400.0)
     """How far the nerve is followed beyond the clicks, each way."""
-    max_gap_mm: float = _between(0, 30, 14.0)
+    max_gap_mm: float = _between(0, 30, 17.0)
     """How far the tracker looks across a stretch where it does not see the nerve."""
     threads: int = _between(0, 256, 0)
     """0 uses every core. The result does not depend on it."""
@@ -39,7 +39,7 @@ class Settings:
     """The most particles that survive a step."""
     leg_mm: float = _between(0.5, 30, 2.4)
     """L: the length of each of the three legs of a particle's control polygon."""
-    bend_sigma: float = _between(0.01, 1, 0.21)
+    bend_sigma: float = _between(0.01, 1, 0.22)
     """The spread of the bend between two legs, in radians."""
     radius_sigma: float = _between(0.01, 1, 0.24)
     """The spread of a step in radius, as a share of the radius."""
@@ -61,15 +61,17 @@ class Settings:
     """How much of a nerve's recent curvature is expected to go on."""
     oval_sigma: float = _between(0, 0.3, 0.034)
     """The spread of a step in how oval the section is."""
-    edge_weight: float = _between(0, 1, 0.52)
+    edge_weight: float = _between(0, 1, 0.57)
     """The share of the likelihood that goes to how far the wall stands out, and not to the gradient's direction."""
     texture_weight: float = _between(0, 2, 0.8)
     """What a change of texture at the wall counts for, against a change of intensity."""
     variance_weight: float = _between(0, 2, 0.27)
     """The penalty on an inside that varies more than this nerve has so far."""
+    fusion_weight: float = _between(0, 1, 0.12)
+    """What a wall that a neighbour hides counts for, where a wall that is seen counts about 1."""
     refined_share: float = _between(0, 0.9, 0.68)
     """The share of the particles that are drawn around the best so far."""
-    branch_spacing: float = _between(0, 5, 0.86)
+    branch_spacing: float = _between(0, 5, 0.72)
     """Survivors this many radii apart are kept before any that are closer."""
     ganglion_weight: float = _between(0, 100, 40.0)
     """The log odds in favour of a rival that reaches a ganglion. They choose the tract, but lift no doubt."""

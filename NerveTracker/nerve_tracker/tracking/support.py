@@ -9,9 +9,10 @@ from ..volume import Floats, Volume
 from .clicks import Clicks
 from .route import no_nerve_at
 
-_LEAST_EVIDENCE = 2.2  # evidence × mm, around the clicks. Tubes that are found in noise stay below it
+_LEAST_EVIDENCE = 2.6  # evidence × mm, around the clicks. Tubes that are found in noise stay below it
 _AROUND_MM = 50.0
 _FOUND_IN_NOISE = 0.02  # a long search gathers this much evidence anywhere
+_HALTING_LOSS = 0.6  # evidence × mm
 _NEAR_POINTS = 8
 
 
@@ -21,7 +22,10 @@ def check_support(nerve: Nerve, evidence: Floats, clicks: Clicks, clicked: np.nd
     voxel_mm = np.linalg.norm(curves.unit(np.gradient(nerve.centerline, axis=0)) @ volume.ijk_to_ras[:3, :3], axis=1)
     shown = evidence.clip(min=-0.1) / np.maximum(voxel_mm / 1.2, 1) * STEP_MM
     around = np.abs(nerve.arc_mm[:, None] - nerve.arc_mm[clicked]).min(axis=1) < _AROUND_MM
-    if (shown[around] - _FOUND_IN_NOISE * STEP_MM).sum() < _LEAST_EVIDENCE:
+    # So does whatever lies beyond a gap: that may be the one streak in all the noise that looks like a tube.
+    lost = np.cumsum(-shown.clip(max=0))
+    heed = np.exp(-np.abs(lost[:, None] - lost[clicked]).min(axis=1) / _HALTING_LOSS).clip(min=0.25)
+    if (heed * (shown - _FOUND_IN_NOISE * STEP_MM))[around].sum() < _LEAST_EVIDENCE:
         raise no_nerve_at("the seeds")
     for name, click, at in zip(clicks.names, clicks.points, clicked, strict=True):
         near = slice(max(at - _NEAR_POINTS, 0), at + _NEAR_POINTS + 1)
@@ -32,5 +36,7 @@ def check_support(nerve: Nerve, evidence: Floats, clicks: Clicks, clicked: np.nd
         )
         on_nerve = np.linalg.norm(offset) < 0.9 * reach + max(volume.spacing.min(), 0.7)
         in_gap = min(evidence[: at + 1].max(), evidence[at:].max()) > 0.1
-        if not on_nerve or not (in_gap or evidence[near].max() > 0):
+        # A stub that leaves the nerve for a click beside it has the nerve nearby, but nothing at the click.
+        shown_here = evidence[near].max() > 0 and evidence[max(at - 2, 0) : at + 3].max() > -0.1
+        if not (on_nerve and (in_gap or shown_here)):
             raise no_nerve_at(name)

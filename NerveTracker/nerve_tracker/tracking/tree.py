@@ -47,9 +47,11 @@ class Tree:
         search, step = self.search, 0
         while len(tips):
             step += 1
-            tips = tips.take(np.arange(max(len(tips), _LEAST_DRAWN)), mode="wrap")  # far quicker than [] on records
+            copies, originals = np.divmod(np.arange(max(len(tips), _LEAST_DRAWN)), len(tips))
+            tips = tips.take(originals)  # far quicker than [] on records
+            tips["twin_radii"] = search.twin_radii(tips["usual_radius"][0], tips["fused"], copies)
             tips["leg"] = search.leg_mm(tips["radius"][0])
-            tips["bend_sigma"] = search.bend_sigma(tips["usual_radius"][0])
+            tips["bend_sigma"] = search.bend_sigma(tips["usual_radius"][0], tips["fused"])
             children = search.children(tips, search.settings.particles, step)
             fate = np.zeros(len(children), np.int8)
             select(tips, children, self.clicks, search.rules, fate)
