@@ -63,6 +63,14 @@ def test_a_pinched_root_is_whole_or_in_doubt_and_a_pick_makes_it_whole(area_lost
     assert whole(nt.track(phantom.volume, truth.seeds, picks=[truth.pick]).nerve, truth)
 
 
+def test_a_root_that_is_traced_inwards_and_lost_beside_its_ganglion_is_in_doubt():
+    s, a, r = np.indices((160, 40, 40)) * 0.5
+    radius = np.interp(s, [30, 40, 50, 56], [1.7, 3.9, 1.7, 1.0])
+    cover = np.clip((radius - np.hypot(r - 10, a - 10)) / 0.5 + 0.5, 0, 1) * (s < 58)
+    volume = nt.Volume(np.random.default_rng(0).normal(1 - cover, 0.05), np.diag([0.5, 0.5, 0.5, 1]))
+    assert [doubt.kind for doubt in nt.track(volume, [[10, 10, 38], [10, 10, 43]]).doubts] == [nt.DoubtKind.LOST]
+
+
 def rods(*spans):
     """Bright rods along S, each given as (R of its axis, first S, last S)."""
     s, a, r = np.indices((160, 40, 60)) * 0.5
@@ -80,6 +88,12 @@ def test_a_short_gap_is_looked_across_and_reported():
     assert result.nerve.centerline[-1, 2] > 77
     assert result.nerve.confidence[np.abs(result.nerve.centerline[:, 2] - 33.5) < 2].max() < WEAK_CONFIDENCE
     assert abs(result.doubts[0].position[2] - 32) < 4
+
+
+def test_a_dark_root_does_not_go_on_as_a_bright_tube():
+    rod = rods((10, 0, 80))
+    volume = nt.Volume(np.concatenate([1 - 0.8 * rod.array[:80], 0.7 * rod.array[80:]]), rod.ijk_to_ras)
+    assert nt.track(volume, SEEDS).nerve.centerline[-1, 2] == pytest.approx(40, abs=2)
 
 
 def test_a_pick_bridges_a_long_gap_which_is_marked_and_not_filled_in():
@@ -108,7 +122,8 @@ def test_a_tube_wider_than_the_limit_is_held_to_it_and_doubted():
     assert result.needs_pick
 
 
-def test_a_pick_at_a_lost_end_confirms_it():
+def test_a_pick_at_a_lost_end_confirms_it_and_a_seed_does_not():
+    assert nt.track(rods((10, 0, 40)), [[10, 10, 31], [10, 10, 36]]).needs_pick
     assert not nt.track(rods((10, 0, 40)), SEEDS, picks=[[10, 10, 38]]).needs_pick
 
 

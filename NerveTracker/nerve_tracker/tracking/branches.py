@@ -11,6 +11,7 @@ from .selection import OWN_WIDTH, WIDEST_BUNDLE_MM
 from .tree import Tree
 
 _MOST_BRANCHES = 16
+_WIDEST_NERVE_MM = 5.2  # beyond its ganglion. A lineage that took in its fat as well must not end it
 _LEAST_SCORE = 2.0  # evidence × mm that a branch has to gain by itself
 
 
@@ -28,8 +29,9 @@ def branches(tree: Tree) -> list[Branch]:
     worth = np.where(open_ends, tips["score"] - 0.05 * tips["regret"], -np.inf)
     # What one lineage has found to be too long for a ganglion is so for those that merged into it too.
     joined = np.zeros(len(tips), bool)
+    swollen = tips["radius"] > np.maximum(OWN_WIDTH * tips["clicked_radius"], _WIDEST_NERVE_MM / 2)
     for index in np.flatnonzero(tips["stop"] == JOINED).tolist():
-        joined |= _within(tips, tree.lineage(index)) & (tips["radius"] > OWN_WIDTH * tips["clicked_radius"])
+        joined |= _within(tips, tree.lineage(index)) & swollen
         joined[index] = True
     found: list[Tips] = []
     taken = np.zeros(len(tips), bool)

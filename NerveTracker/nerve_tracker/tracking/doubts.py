@@ -10,7 +10,7 @@ from .. import curves
 from ..nerve import WEAK_CONFIDENCE, Nerve, StopReason
 from .result import Doubt, DoubtKind
 
-_VOUCHED_MM = 8.0  # a click this near a lost end says that the nerve ends there
+_VOUCHED_MM = 8.0  # a pick this near a lost end says that the nerve ends there
 _FADING_MM = 4.0  # weakness this near an end is part of the end
 
 
@@ -29,12 +29,16 @@ def first_weakness(nerve: Nerve, points: np.ndarray) -> list[Doubt]:
     return []
 
 
-def doubts_along(nerve: Nerve, points: np.ndarray, stop_reason: StopReason) -> list[Doubt]:
-    """The first gap or weak stretch, and a lost end. Past its ganglion a nerve is expected to fade."""
+def doubts_along(nerve: Nerve, points: np.ndarray, stop_reason: StopReason, picked: bool) -> list[Doubt]:
+    """The first gap or weak stretch, and a lost end. Past its ganglion a nerve is expected to fade.
+
+    picked: whether the points start at a pick. A seed may lie beside a pinch by chance, so it vouches for no end.
+    """
     travelled = np.abs(nerve.arc_mm[points] - nerve.arc_mm[points[0]])
     expected_mm = _ganglion_end_mm(nerve, points, travelled)
     found = first_weakness(nerve, points[travelled < min(expected_mm, travelled[-1] - _FADING_MM)])
-    if stop_reason == StopReason.LOST and _VOUCHED_MM < travelled[-1] < expected_mm + _FADING_MM:
+    vouched = picked and travelled[-1] <= _VOUCHED_MM
+    if stop_reason == StopReason.LOST and not vouched and travelled[-1] < expected_mm + _FADING_MM:
         found.append(Doubt(DoubtKind.LOST, nerve.centerline[points[-1]]))
     return found
 
@@ -45,7 +49,10 @@ def _ganglion_end_mm(nerve: Nerve, points: np.ndarray, travelled: np.ndarray) ->
     radii, distances = nerve.radii[::way], np.abs(nerve.arc_mm - nerve.arc_mm[points[0]])[::way]
     clicked, peak = len(radii) - len(points), int(radii.argmax())
     tapered = peak + np.flatnonzero(radii[peak:] < 0.75 * radii[peak])
+    if not len(tapered) or not peak:
+        return np.inf
     # The root is the thinner side of a ganglion.
-    if not len(tapered) or not peak or np.percentile(radii[:peak], 30) > min(0.5 * radii[peak], radii[tapered[0]]):
+    beyond = radii[peak:][nerve.confidence[::way][peak:] > 0.9].min(initial=np.inf)
+    if np.percentile(radii[:peak], 30) > min(0.5 * radii[peak], radii[tapered[0]], 1.3 * beyond):
         return np.inf
     return float(distances[tapered[0]]) if tapered[0] > clicked else 0.0

@@ -132,6 +132,8 @@ def _inherit_looks(child: Any, tip: Any, view: View, rules: Any) -> None:
         # A clear nerve may grow faint as it swells, but a faint tube of its size or less is more likely something else.
         width = child.radius / tip.usual_radius
         child.evidence -= 0.1 * tip.usual_fit * min(max(2 - width, 0.0), 1.0)
+        if _is_the_ground(view, tip, width):
+            child.evidence = min(child.evidence, -0.1)
         trust = min(max(child.evidence / 0.08 + 0.1, 0.0), 1.0)
         recent, looks, sign = rules.intensity_gain * trust, 0.34 * trust, 0.16 * trust
         usual = 0.034 * trust * min(width, 1.0) ** 2
@@ -144,3 +146,10 @@ def _inherit_looks(child: Any, tip: Any, view: View, rules: Any) -> None:
     child.usual_intensity = mix(tip.usual_intensity, view.intensity, usual)
     child.usual_radius = mix(tip.usual_radius, child.radius, usual)
     child.usual_fit = mix(tip.usual_fit, view.fit, usual)
+
+
+@helper
+def _is_the_ground(view: View, tip: Any, width: float) -> bool:
+    """Whether a tube is the lineage's negative: the fluid between dark roots makes bright tubes of about their size."""
+    towards_ground = (view.intensity - tip.intensity) * tip.polarity > 0.1 * tip.contrast
+    return view.polarity * tip.polarity < -0.2 and towards_ground and width < 2 and view.contrast < 2 * tip.contrast

@@ -44,7 +44,9 @@ def run(volume: Volume, clicks: Clicks, settings: Settings, region: Region | Non
 
     points = np.arange(len(evidence))
     outwards = points[clicked.min() :: -1], points[clicked.max() :]
-    doubts = [doubt for end in (0, 1) for doubt in doubts_along(nerve, outwards[end], nerve.stop_reasons[end])]
+    doubts: list[Doubt] = []
+    for end, click in enumerate((0, len(clicked) - 1)):
+        doubts += doubts_along(nerve, outwards[end], nerve.stop_reasons[end], picked=click not in clicks.seeds)
     if len(clicked) == 2:  # two seeds alone may be on two nerves
         doubts += first_weakness(nerve, points[clicked.min() : clicked.max() + 1])
     confidence = nerve.confidence.copy()
