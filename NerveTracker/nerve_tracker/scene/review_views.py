@@ -64,6 +64,7 @@ class ReviewViews:
         yield None
         if not self.layout.IsLayoutDescription(LAYOUT_ID):
             self.layout.AddLayoutDescription(LAYOUT_ID, _LAYOUT)
+            yield None
         self.layout.SetSaveWithScene(False)  # a Slicer that was not told of this layout would show no views
         if not self.shown:
             self.user_layout = self.layout.GetViewArrangement()
