@@ -7,8 +7,9 @@ import numpy as np
 import qt
 import slicer
 
-from nerve_tracker import phantoms
+from nerve_tracker import Volume, phantoms
 from nerve_tracker.scene import markups, views
+from nerve_tracker.scene.scan import add_volume
 from NerveTrackerLib.engine import EngineState
 from NerveTrackerLib.self_test import click_in_slice
 
@@ -63,22 +64,8 @@ def run():
     clock.run_until(lambda: logic.engine.state is EngineState.READY)
     clock.report_stall("first compilation")
 
-    delays = []
     panel.ui.newButton.click()
-    for root in roots * 2:
-        click_in_slice(root.seeds[0])
-        views.jump_slices(slicer.mrmlScene, root.seeds[1])
-        clock.rest(1)
-        start = clock.now()
-        click_in_slice(root.seeds[1])
-        clock.run_until(lambda: workflow.result or workflow.error)
-        for view in clock.views:
-            view.forceRender()
-        delays.append(clock.now() - start)
-        clock.rest(0.5)
-        qt.QTimer.singleShot(10, panel.ui.keepButton.click)
-        clock.rest(0.5)
-    report("second click to picture, median", delays)
+    report("second click to picture, median", [trace(panel, root, clock) for root in roots * 2])
     clock.report_stall("tracing and keeping")
 
     workflow.finish()
@@ -92,6 +79,38 @@ def run():
     report("logic.track, median", times)
     time_review(logic, scan, clock)
     time_models(logic, clock)
+    time_large_scan(panel, clock)
+
+
+def trace(panel, root, clock):
+    """Click twice and keep the nerve. Returns the delay from the second click to the picture."""
+    click_in_slice(root.seeds[0])
+    views.jump_slices(slicer.mrmlScene, root.seeds[1])
+    clock.rest(1)
+    start = clock.now()
+    click_in_slice(root.seeds[1])
+    clock.run_until(lambda: panel.workflow.result or panel.workflow.error)
+    for view in clock.views:
+        view.forceRender()
+    delay = clock.now() - start
+    clock.rest(0.5)
+    qt.QTimer.singleShot(10, panel.ui.keepButton.click)
+    clock.rest(0.5)
+    return delay
+
+
+def time_large_scan(panel, clock):
+    slicer.mrmlScene.Clear()
+    sample = phantoms.lumbar_scan()
+    array = sample.volume.array
+    array = np.pad(array, [(0, size - now) for size, now in zip((300, 512, 512), array.shape, strict=True)])
+    scan = add_volume(slicer.mrmlScene, Volume(array, sample.volume.ijk_to_ras), "large")
+    slicer.util.setSliceViewerLayers(background=scan, fit=True)
+    panel.ui.volumeSelector.setCurrentNode(scan)
+    clock.rest(1)
+    panel.ui.newButton.click()
+    clock.rest(1)
+    report("click to picture, first nerve in 512×512×300", [trace(panel, sample.nerves[0], clock)])
 
 
 def time_call(what, clock, call, *arguments):
