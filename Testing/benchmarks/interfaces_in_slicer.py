@@ -127,7 +127,7 @@ def time_review(logic, scan, clock):
     clock.rest(3)
     for what, step in (
         ("opening the review", ui.reviewButton.click),
-        ("going to the ganglion", ui.ganglionButton.click),
+        ("moving along the nerve", lambda: setattr(ui.placeSlider, "value", 20)),
     ):
         clock.turns = []
         qt.QTimer.singleShot(10, step)

@@ -62,13 +62,13 @@ class ReviewViews:
                     view.SetRulerType(view.RulerTypeThin if name == ACROSS else view.RulerTypeNone)
                     self._layers(name).SetDoPropagateVolumeSelection(False)
         yield None
-        if not self.layout.IsLayoutDescription(LAYOUT_ID):
-            self.layout.AddLayoutDescription(LAYOUT_ID, _LAYOUT)
-            yield None
-        self.layout.SetSaveWithScene(False)  # a Slicer that was not told of this layout would show no views
-        if not self.shown:
-            self.user_layout = self.layout.GetViewArrangement()
-            self.layout.SetViewArrangement(LAYOUT_ID)
+        with modifying(layout := self.layout):  # each change by itself would have the desktop lay its views out again
+            if not layout.IsLayoutDescription(LAYOUT_ID):
+                layout.AddLayoutDescription(LAYOUT_ID, _LAYOUT)
+            layout.SetSaveWithScene(False)  # a Slicer that was not told of this layout would show no views
+            if not self.shown:
+                self.user_layout = layout.GetViewArrangement()
+                layout.SetViewArrangement(LAYOUT_ID)
 
     def close(self) -> None:
         """Go back to the user's layout, with its slices on the place that was reviewed last."""
