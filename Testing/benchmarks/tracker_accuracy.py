@@ -21,7 +21,7 @@ from nerve_tracker.scene import files
 from nerve_tracker.scene.scan import Scan
 from nerve_tracker.tracking.settings import DEPARTURES
 
-FIRST_SEED = 10_000  # the defaults were tuned on lower seeds only
+FIRST_SEED = 10_000  # the defaults were tuned on lower seeds only, except that these forks guided the spread of broods
 COLUMNS = ["whole", "asks", "silent", "dice", "median vox", "p90 vox", "bias mm"]
 
 

@@ -110,6 +110,7 @@ def cauda_equina(roots: list[Root], count: int, huggers: int, rng: Generator) ->
     phases = rng.uniform(0, 2 * np.pi, (2, count, 1))
     places = (rng.uniform(-7, 7, count) + 1j * rng.uniform(-6, 0.5, count))[:, None]
     places = places + 0.8 * (np.sin(heights / 17 + phases[0]) + 1j * np.sin(heights / 21 + phases[1]))
+    # Drawn without huggers too: every later draw of a seed, and so the sample scan, depends on it.
     around = rng.uniform(-0.5, 0.5) + np.linspace(-1.7, 1.7, huggers)[:, None] + 0.3 * np.sin(heights / 25)
     clearance = radii[:, None] + all_radii + (0.0 if huggers else 0.7)
     places = gaussian_filter1d(_jostle(places, lanes, clearance), 1.0, mode="nearest")

@@ -257,6 +257,7 @@ class Workflow:
             self.finish()
         if self.volume_node is not None and not is_alive(self.volume_node):
             self.set_volume(None)
+        # Waiting lends the GIL to the thread that sends the scan.
         if self._sending and not self.busy and self._sending.wait(wait):
             self._sending = None
         placing = self.pointer.placing
