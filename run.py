@@ -1,7 +1,10 @@
-"""Run the demo or the tests from a fresh clone. What they need is installed in .venv, beside this file.
+"""Run the demo or the tests from a fresh clone, whichever Python starts this.
 
-python run.py demo
-python run.py test [PYTEST ARGUMENTS]
+python3 run.py demo
+python3 run.py test [PYTEST ARGUMENTS]           ruff, mypy and pytest
+python3 run.py test-arrays [PYTEST ARGUMENTS]    the array library's tests, installed on the newest Python
+
+uv finds or fetches the Python that each job needs. It is installed in .uv, and the project in .venv, beside this file.
 """
 
 import argparse
@@ -12,29 +15,34 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+TOOLS = ROOT / ".uv" / ("Scripts" if os.name == "nt" else "bin")
+NEWEST_PYTHON = "3.15"
 
 
-def module(*arguments: str) -> None:
-    if status := subprocess.call([PYTHON, "-m", *arguments], cwd=ROOT):
+def call(*command: str | Path, cwd: Path = ROOT) -> None:
+    if status := subprocess.call(command, cwd=cwd):
         sys.exit(status)
+
+
+def uv_run(*arguments: str) -> None:
+    uv = TOOLS / ("uv.exe" if os.name == "nt" else "uv")
+    if not uv.exists():
+        venv.create(TOOLS.parent, clear=True, with_pip=True)
+        call(TOOLS / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv")
+    call(uv, "run", "--quiet", *arguments)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("job", choices=["demo", "test"])
+    parser.add_argument("job", choices=["demo", "test", "test-arrays"])
     parser.add_argument("rest", nargs=argparse.REMAINDER)
     options = parser.parse_args()
-    if not (3, 11) <= sys.version_info[:2] <= (3, 13):
-        sys.exit("Run this with Python 3.11, 3.12 or 3.13: slicer-core has no wheels for other versions.")
-    if not PYTHON.exists():
-        venv.create(ROOT / ".venv", with_pip=True)
-    extra = "cli" if options.job == "demo" else "cli,dev"
-    module("pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".[{extra}]")
     if options.job == "demo":
-        sys.exit(subprocess.call([PYTHON.with_stem("nerve-tracker"), "demo", *options.rest]))
+        uv_run("--extra=cli", "python", "-c", "")  # installs; the demo then writes where the user is
+        call(ROOT / ".venv" / TOOLS.name / "nerve-tracker", "demo", *options.rest, cwd=Path.cwd())
+    elif options.job == "test":
+        for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", *options.rest]):
+            uv_run("--extra=cli", "--extra=dev", *check)
     else:
-        module("ruff", "check")
-        module("ruff", "format", "--check")
-        module("mypy")
-        module("pytest", *options.rest)
+        installed = "--isolated", "--no-editable", "--reinstall-package=nerve-tracker", f"--python={NEWEST_PYTHON}"
+        uv_run(*installed, "--with=pytest", "pytest", "--arrays-only", *options.rest)

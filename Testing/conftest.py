@@ -10,6 +10,15 @@ from nerve_tracker import phantoms
 from nerve_tracker.worker import Worker
 
 
+def pytest_addoption(parser):
+    parser.addoption("--arrays-only", action="store_true", help="leave out the tests that need slicer-core")
+
+
+def pytest_ignore_collect(collection_path, config):
+    needs_mrml = collection_path.name in ("cli", "desktop", "released", "scene")
+    return (needs_mrml and config.getoption("--arrays-only")) or None
+
+
 @pytest.fixture(scope="session")
 def spine():
     """The sample scan."""

@@ -222,4 +222,4 @@ def test_compare_matches_the_library_whatever_the_grids_direction(here, spine, c
 def test_without_the_extra_the_command_says_what_to_install(monkeypatch, capfd):
     monkeypatch.setitem(sys.modules, "slicer_core", None)
     assert main(TRACK) == 1
-    assert 'pip install ".[cli]"' in capfd.readouterr().err
+    assert INSTALL in capfd.readouterr().err

@@ -14,7 +14,8 @@ from types import FrameType
 from ..errors import NerveTrackerError
 from .arguments import parser
 
-_EXTRA_PACKAGES = ("slicer_core", "matplotlib", "charset_normalizer", "pydicom")
+_EXTRA_PACKAGES = ("slicer_core", "matplotlib", "charset_normalizer")
+INSTALL = 'pip install uv && uv tool install --python 3.13 ".[cli]"'
 
 
 def run() -> None:
@@ -33,8 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if not all(map(importlib.util.find_spec, _EXTRA_PACKAGES)):
             raise NerveTrackerError(
-                'The command line needs the "cli" extra. With Python 3.11 to 3.13, and never in desktop Slicer, '
-                'run this in the folder of NerveTracker\'s source: pip install ".[cli]"'
+                'The command needs the "cli" extra, whose slicer-core has no build past Python 3.13. With any Python '
+                f"but desktop Slicer's, run this in the folder of NerveTracker's source:\n{INSTALL}"
             )
         importlib.import_module(f".{options.command}", __name__).run(options)
     except NerveTrackerError as error:
