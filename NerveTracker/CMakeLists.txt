@@ -14,6 +14,7 @@ set(MODULE_PYTHON_SCRIPTS
   NerveTrackerLib/review_text.py
   NerveTrackerLib/sample.py
   NerveTrackerLib/self_test.py
+  NerveTrackerLib/study_panel.py
   nerve_tracker/__init__.py
   nerve_tracker/cli/__init__.py
   nerve_tracker/cli/arguments.py
@@ -39,6 +40,11 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/compiled/tiles.py
   nerve_tracker/compiled/vectors.py
   nerve_tracker/curves.py
+  nerve_tracker/dicom/__init__.py
+  nerve_tracker/dicom/choice.py
+  nerve_tracker/dicom/reading.py
+  nerve_tracker/dicom/slabs.py
+  nerve_tracker/dicom/slices.py
   nerve_tracker/errors.py
   nerve_tracker/exemplars/__init__.py
   nerve_tracker/exemplars/acceptance.py
@@ -73,6 +79,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/measures/remote.py
   nerve_tracker/measures/sections.py
   nerve_tracker/measures/summary.py
+  nerve_tracker/measures/surroundings.py
   nerve_tracker/mesh.py
   nerve_tracker/nerve.py
   nerve_tracker/phantoms/__init__.py
@@ -81,10 +88,12 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/phantoms/canal.py
   nerve_tracker/phantoms/canvas.py
   nerve_tracker/phantoms/roots.py
+  nerve_tracker/phantoms/routine.py
   nerve_tracker/phantoms/shapes.py
   nerve_tracker/phantoms/spine.py
   nerve_tracker/phantoms/thesis.py
   nerve_tracker/phantoms/truth.py
+  nerve_tracker/registration.py
   nerve_tracker/report/__init__.py
   nerve_tracker/report/cohort.py
   nerve_tracker/report/drawing.py
@@ -95,7 +104,6 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/report/tables.py
   nerve_tracker/scene/__init__.py
   nerve_tracker/scene/colouring.py
-  nerve_tracker/scene/dicom.py
   nerve_tracker/scene/editing.py
   nerve_tracker/scene/files.py
   nerve_tracker/scene/history.py
@@ -109,6 +117,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/scene/models.py
   nerve_tracker/scene/naming.py
   nerve_tracker/scene/nodes.py
+  nerve_tracker/scene/opening.py
   nerve_tracker/scene/point_files.py
   nerve_tracker/scene/pointer.py
   nerve_tracker/scene/retouching.py
@@ -119,6 +128,8 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/scene/scan.py
   nerve_tracker/scene/scene_nerve.py
   nerve_tracker/scene/segments.py
+  nerve_tracker/scene/studies.py
+  nerve_tracker/scene/study_views.py
   nerve_tracker/scene/tasks.py
   nerve_tracker/scene/tracker.py
   nerve_tracker/scene/training.py
@@ -126,6 +137,8 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/scene/tubes.py
   nerve_tracker/scene/views.py
   nerve_tracker/scene/workflow.py
+  nerve_tracker/series.py
+  nerve_tracker/study.py
   nerve_tracker/surface/__init__.py
   nerve_tracker/surface/band.py
   nerve_tracker/surface/fit.py

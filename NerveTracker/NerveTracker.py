@@ -1,7 +1,7 @@
 """The 3D Slicer module. Its panel is in NerveTrackerLib, and its methods and rules are in nerve_tracker."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -128,10 +128,19 @@ class NerveTrackerLogic(ScriptedLoadableModuleLogic):
     def __init__(self) -> None:
         super().__init__()
         self.engine = Engine()
-        self.workflow = Workflow(slicer.mrmlScene, Tracker(self.engine.worker))
+        self.workflow = Workflow(slicer.mrmlScene, Tracker(self.engine.worker, _dicom_file))
         """Each step that the panel offers."""
         self.review = Review(self.workflow)
         self.training = Training(slicer.mrmlScene, new_worker(self.engine.folder))
+
+    def openStudy(self, source: Any, series: Sequence[str] = ()) -> Any:
+        """Open a DICOM folder, or the study of a volume that the DICOM module loaded. Returns the node to track in."""
+        if isinstance(source, str | Path):
+            self.workflow.open_study(source, series)
+        else:
+            self.workflow.choose(source)
+        self.workflow.wait()
+        return self.workflow.volume_node
 
     def track(
         self,
@@ -203,6 +212,11 @@ class NerveTrackerLogic(ScriptedLoadableModuleLogic):
             raise MissingPackageError(
                 'numba is not installed. Call slicer.util.getModuleLogic("NerveTracker").installDependencies() once.'
             )
+
+
+def _dicom_file(instance_uid: str) -> str:
+    database = getattr(slicer, "dicomDatabase", None)
+    return str(database.fileForInstance(instance_uid)) if database and database.isOpen else ""
 
 
 class NerveTrackerTest(ScriptedLoadableModuleTest):

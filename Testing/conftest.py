@@ -25,6 +25,26 @@ def spine():
     return phantoms.lumbar_scan()
 
 
+@pytest.fixture(scope="session")
+def routine():
+    """Three axial slabs with gaps, and a sagittal series after a movement."""
+    return phantoms.lumbar_study(0, gap_mm=5)
+
+
+@pytest.fixture(scope="session")
+def write_study(write_dicom, routine):
+    """Write `routine` as a clinic sends it. Returns the folder."""
+
+    def write(folder, **tags):
+        for number, (name, slabs) in enumerate(routine.series.items(), start=2):
+            own = {"SeriesInstanceUID": f"1.2.{number}", "SeriesDescription": name[-2:], "StudyInstanceUID": "1.9"}
+            for n, slab in enumerate(slabs):
+                write_dicom(slab, folder / f"{number}-{n}", number, SliceThickness=slab.thickness_mm, **own | tags)
+        return folder
+
+    return write
+
+
 @pytest.fixture
 def reopen(tmp_path):
     """Read a .mrb file into a new scene."""

@@ -8,8 +8,8 @@ import nerve_tracker
 
 ROOT = Path(nerve_tracker.__file__).parent
 LAYERS = [
-    {"errors", "volume", "curves", "mesh", "nerve"},
-    {"compiled", "worker", "phantoms"},
+    {"errors", "volume", "series", "registration", "study", "curves", "mesh", "nerve"},
+    {"compiled", "worker", "phantoms", "dicom"},
     {"surface", "measures"},
     {"tracking"},
     {"exemplars", "report"},

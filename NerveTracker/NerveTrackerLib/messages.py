@@ -31,7 +31,8 @@ def prompt(workflow: Workflow, engine: Engine) -> str:
     if step is Step.SECOND_CLICK and not placing:
         return _("Press Add point, then click on the nerve again.")
     return {
-        Step.CHOOSE_SCAN: _("Load a scan and choose it above, or try the sample."),
+        Step.CHOOSE_SCAN: _("Open a study, choose a scan that is loaded, or try the sample."),
+        Step.OPENING: _("Reading the study and aligning its series…"),
         Step.START: _("Press New nerve, then click twice on a nerve."),
         Step.FIRST_CLICK: _("Click on a nerve in a slice view."),
         Step.SECOND_CLICK: _("Click on the same nerve again, about 1 cm along."),

@@ -9,6 +9,8 @@ from slicer.i18n import tr as _
 
 from nerve_tracker import NerveTrackerError
 from nerve_tracker.scene import SceneNerve, Workflow, views
+from nerve_tracker.scene.studies import study_of
+from nerve_tracker.scene.study_views import StudyViews
 
 from . import messages
 
@@ -107,7 +109,10 @@ def show_in_slices(volume_node: Any) -> None:
     """Put a scan behind the slice views, unless one shows it already: clicks must be made on what is tracked."""
     composites = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
     layers = [layer for c in composites for layer in (c.GetBackgroundVolumeID(), c.GetForegroundVolumeID())]
-    if volume_node and volume_node.GetID() not in layers:
+    if study := study_of(volume_node):
+        if study.in_use and not any(slab.GetID() in layers for slab in study.in_use[0].slabs):
+            StudyViews(slicer.mrmlScene).show(study)
+    elif volume_node and volume_node.GetID() not in layers:
         slicer.util.setSliceViewerLayers(background=volume_node, fit=True)
 
 

@@ -11,6 +11,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from nerve_tracker import NerveTrackerError, Settings, TrackResult
+from nerve_tracker.dicom import OpenChoiceError
 from nerve_tracker.scene import Step, Workflow, views
 from nerve_tracker.scene.naming import LEVELS
 from nerve_tracker.worker import WorkerError
@@ -20,6 +21,7 @@ from .engine import Engine, EngineState
 from .nerve_list import NerveList, show_in_slices
 from .parameters import ParameterLink
 from .sample import load_sample
+from .study_panel import StudyPanel
 
 _BUSY_TICK_MS, _IDLE_TICK_MS = 10, 100
 _WAIT_SECONDS = 0.005  # each tick of a wait lets the worker's threads have the GIL
@@ -36,6 +38,7 @@ class Panel:
         self.widget.setMRMLScene(slicer.mrmlScene)
         self.ui = slicer.util.childWidgetVariables(self.widget)
         self._list = NerveList(self.ui, workflow, self._action)
+        self.study = StudyPanel(self.ui, workflow, self._action)
         self._link: ParameterLink | None = None
         self._entered = self._ticking = self._loading = False
         self._problem: Exception | None = None
@@ -78,6 +81,7 @@ class Panel:
 
     def cleanup(self) -> None:
         self._timer.stop()
+        self.study.cleanup()
         self.detach()
         self.workflow.finish()
         for shortcut in self._shortcuts:
@@ -93,6 +97,8 @@ class Panel:
         try:
             with slicer.util.RenderBlocker():  # a view that has waited long renders at every change of a node
                 self._poll()
+        except OpenChoiceError as error:
+            self.study.settle(error)
         except NerveTrackerError as error:
             self._problem = error
         finally:
@@ -106,8 +112,8 @@ class Panel:
             workflow.retry()
         if self._link and self._entered:
             self._link.sync()
-            if workflow.volume_node is None:
-                workflow.set_volume(_obvious_volume())
+            if workflow.volume_node is None and not workflow.busy:
+                workflow.choose(_obvious_volume())
         workflow.poll(_WAIT_SECONDS)
         if not (self._entered or workflow.busy or self._working):
             workflow.finish()
@@ -232,7 +238,9 @@ class Panel:
         ui.promptLabel.text = (
             _("Simulating the sample scan…") if self._loading else messages.prompt(workflow, self.engine)
         )
-        ui.newButton.enabled = step is not Step.CHOOSE_SCAN and self.engine.state is not EngineState.INSTALLING
+        ui.newButton.enabled = (
+            step not in (Step.CHOOSE_SCAN, Step.OPENING) and self.engine.state is not EngineState.INSTALLING
+        )
         ui.newButton.checked, ui.addButton.checked = seeding, placing and not seeding
         ui.newButton.text = _("Stop placing") if seeding else _("New nerve")
         ui.addButton.enabled = workflow.active is not None and not seeding
@@ -254,12 +262,14 @@ class Panel:
         if now - self._listed_at > _LIST_SECONDS:
             self._listed_at = now
             self._list.refresh()
+            self.study.refresh()
 
     def _refresh_progress(self, slow: bool) -> None:
         ui, engine = self.ui, self.engine
         ready = engine.state is EngineState.READY
         ui.engineFrame.visible = not ready or slow
-        ui.engineLabel.text = _("Tracking…") if ready else messages.engine_status(engine)
+        doing = _("Opening…") if self.workflow.step is Step.OPENING else _("Tracking…")
+        ui.engineLabel.text = doing if ready else messages.engine_status(engine)
         ui.progressBar.visible = ui.cancelButton.visible = ready or self._working
         share = engine.progress if engine.state is EngineState.STARTING else 0
         ui.progressBar.maximum, ui.progressBar.value = (100 if share else 0), round(100 * share)
@@ -268,7 +278,7 @@ class Panel:
 
     def _refresh_problem(self) -> None:
         problem = self._problem or self.workflow.error
-        text = escape(str(problem or ""))
+        text = escape(str(problem or "")).replace("\n", "<br>")
         if problem and problem is self.workflow.refused_pick:
             text = _("That point was not added.") + " " + text
         self.ui.problemLabel.text, self.ui.problemLabel.visible = text, bool(problem)

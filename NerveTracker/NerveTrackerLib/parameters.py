@@ -45,7 +45,7 @@ class ParameterLink:
         shown = self._read()
         changed = {name: value for name, value in shown.items() if name not in self._seen or value != self._seen[name]}
         if "volume" in changed and (shown["volume"] or self._seen):
-            self._workflow.set_volume(shown["volume"])
+            self._workflow.choose(shown["volume"])
         settings, region = self._workflow.search
         values = {name: changed[name] for name in _SHOWN if name in changed}
         thinnest, thickest = (values.get(name, getattr(settings, name)) for name in _SHOWN[:2])

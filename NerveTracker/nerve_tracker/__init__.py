@@ -1,9 +1,10 @@
 """Segment a spinal nerve root and its ganglion in MRI from two clicks."""
 
-from .errors import InputError, NerveTrackerError, NoNerveError
+from .errors import InputError, NerveTrackerError, NoNerveError, SeriesLeftOut
 from .exemplars import Exemplar, Match, Model, Trial, load_model, merged_mask, train, validate
 from .measures import Measures, measure
 from .nerve import Nerve, StopReason
+from .study import Study
 from .tracking import Doubt, DoubtKind, Settings, TrackResult, track
 from .volume import Region, Volume
 
@@ -21,8 +22,10 @@ __all__ = [
     "NerveTrackerError",
     "NoNerveError",
     "Region",
+    "SeriesLeftOut",
     "Settings",
     "StopReason",
+    "Study",
     "TrackResult",
     "Trial",
     "Volume",

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import curves
 from .errors import InputError
 from .mesh import Indices, enclosed_voxels, tube_mesh
-from .volume import Floats, Volume
+from .study import AnyScan, grid_of
+from .volume import Floats
 
 SIDES = 32
 """Points around each cross-section of the wall."""
@@ -78,18 +79,21 @@ class Nerve:
         """The closed surface: vertices (the wall ring by ring, then the two caps' centres) and outward triangles."""
         return tube_mesh(self.wall)
 
-    def voxels(self, volume: Volume) -> tuple[Indices, ...]:
+    def voxels(self, volume: AnyScan) -> tuple[Indices, ...]:
         """The array indices (k, j, i) of `mask`, at a cost that does not grow with the scan. Some may repeat."""
-        vertices, triangles = self.mesh()
+        volume, (vertices, triangles) = grid_of(volume), self.mesh()
         inside = enclosed_voxels(volume.to_index(vertices), triangles, volume.array.shape)
         # A thread that is thinner than a voxel can pass between the voxel centres.
         axis, seen = curves.resample(self.centerline, volume.spacing.min() / 2, self.seen.astype(float))
         thread = np.ceil(volume.to_index(axis[(seen > 0.5) & volume.contains(axis)]) - 0.5).astype(int).clip(min=0)
         return tuple(np.concatenate(pair) for pair in zip(inside, thread.T, strict=True))
 
-    def mask(self, volume: Volume) -> NDArray[np.bool_]:
-        """True for the voxels whose centre is inside the wall, and those that the centerline is seen to cross."""
-        mask = np.zeros(volume.array.shape, bool)
+    def mask(self, volume: AnyScan) -> NDArray[np.bool_]:
+        """True for the voxels whose centre is inside the wall, and those that the centerline is seen to cross.
+
+        The voxels are a volume's own, or those of `study.grid`.
+        """
+        mask = np.zeros(grid_of(volume).array.shape, bool)
         mask[self.voxels(volume)] = True
         return mask
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,17 +19,44 @@ class Volume:
 
     `array[k, j, i]` is laid out as `slicer.util.arrayFromVolume` gives it, and is neither copied nor changed.
     `ijk_to_ras` is the 4×4 matrix from (i, j, k, 1) to RAS millimetres.
+    `thickness_mm` is that of each slice, which is by default their spacing. Given that, one slice is enough.
     """
 
-    def __init__(self, array: ArrayLike, ijk_to_ras: ArrayLike) -> None:
-        self.array = _scalar_grid(array)
+    def __init__(self, array: ArrayLike, ijk_to_ras: ArrayLike, thickness_mm: float | None = None) -> None:
+        self.array = _scalar_grid(array, fewest_slices=2 if thickness_mm is None else 1)
         self.ijk_to_ras = as_affine(ijk_to_ras, "The scan's IJK-to-RAS matrix")
         self.ras_to_ijk: Floats = np.linalg.inv(self.ijk_to_ras).astype(float)
+        if thickness_mm is not None and not (isinstance(thickness_mm, Real) and 0 < float(thickness_mm) < math.inf):
+            raise InputError(f"Give thickness_mm as a number above 0, not {thickness_mm!r}, or leave it out.")
+        self.thickness_mm = float(self.spacing[self.slice_axis] if thickness_mm is None else thickness_mm)
 
     @property
     def spacing(self) -> Floats:
         """The voxel's size in mm along i, j and k."""
         return np.linalg.norm(self.ijk_to_ras[:3, :3], axis=0)
+
+    @cached_property
+    def slice_axis(self) -> int:
+        """0, 1 or 2 for i, j or k. It is k, unless the file was reoriented so that another axis is far coarser."""
+        spacing = self.spacing
+        return int(spacing.argmax()) if len(self.array) > 1 and spacing.max() > 1.5 * np.median(spacing) else 2
+
+    @property
+    def normal(self) -> Floats:
+        """The unit vector square to the slices."""
+        return self.ras_to_ijk[self.slice_axis, :3] / np.linalg.norm(self.ras_to_ijk[self.slice_axis, :3])
+
+    @cached_property
+    def voxel_edges(self) -> Floats:
+        """(3, 3) the edges, as columns, of the tissue that one voxel averages."""
+        edges = self.ijk_to_ras[:3, :3].copy()
+        edges[:, self.slice_axis] *= self.thickness_mm / self.spacing[self.slice_axis]
+        return edges
+
+    def moved(self, matrix: Floats) -> "Volume":
+        """The same voxels, not copied, placed by a further 4×4 matrix."""
+        stretch = np.linalg.norm(matrix[:3, :3] @ self.voxel_edges[:, self.slice_axis]) / self.thickness_mm
+        return Volume(self.array, matrix @ self.ijk_to_ras, self.thickness_mm * float(stretch))
 
     def to_ras(self, kji: ArrayLike) -> Floats:
         """Turn (..., 3) array indices, which may be fractional, into RAS points."""
@@ -41,6 +69,11 @@ class Volume:
     def contains(self, points: ArrayLike) -> NDArray[np.bool_]:
         """Tell which of the (..., 3) RAS points lie in a voxel of the scan."""
         return self.box.contains(points)
+
+    @property
+    def corners(self) -> Floats:
+        """(8, 3) the corners of `box`."""
+        return self.to_ras(np.indices((2, 2, 2)).reshape(3, -1).T * self.array.shape - 0.5)
 
     @cached_property
     def box(self) -> "Region":
@@ -103,7 +136,7 @@ def require_size(shape: Sequence[int]) -> None:
         raise InputError(f"The scan has {math.prod(shape):,} voxels. Crop it to at most {MOST_SCAN_VOXELS:,}.")
 
 
-def _scalar_grid(values: ArrayLike) -> NDArray:
+def _scalar_grid(values: ArrayLike, fewest_slices: int) -> NDArray:
     array = np.asarray(values)
     if array.dtype.kind not in "buif":
         raise InputError(f"The scan holds {array.dtype} values. Use a scan of real numbers, such as a magnitude image.")
@@ -111,7 +144,7 @@ def _scalar_grid(values: ArrayLike) -> NDArray:
         raise InputError(
             f"The scan has several values a voxel (shape {array.shape}). Extract one component or frame, and use that."
         )
-    if array.ndim < 3 or min(array.shape) < 2:
+    if array.ndim < 3 or len(array) < fewest_slices or min(array.shape[1:]) < 2:
         raise InputError(f"The image is not 3D (shape {array.shape}). Load the whole series, not a single slice.")
     require_size(array.shape)
     return array

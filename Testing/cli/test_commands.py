@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import nerve_tracker as nt
-from nerve_tracker import phantoms
+from nerve_tracker import cli, phantoms
 from nerve_tracker.cli import batch, main, results, track
 from nerve_tracker.measures import compare
 from nerve_tracker.scene import files, markups, nerves_in
@@ -222,4 +222,4 @@ def test_compare_matches_the_library_whatever_the_grids_direction(here, spine, c
 def test_without_the_extra_the_command_says_what_to_install(monkeypatch, capfd):
     monkeypatch.setitem(sys.modules, "slicer_core", None)
     assert main(TRACK) == 1
-    assert INSTALL in capfd.readouterr().err
+    assert cli.INSTALL in capfd.readouterr().err

@@ -8,7 +8,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import nerve_tracker as nt
-from nerve_tracker.scene import dicom, files
+from nerve_tracker.dicom import slices as dicom_slices
+from nerve_tracker.scene import files
 from nerve_tracker.scene.scan import Scan, add_volume
 
 PLACE = np.eye(4)
@@ -159,7 +160,7 @@ def test_several_series_and_echoes_are_listed_to_choose_from(check, write_dicom,
     check(tmp_path, other, "t2 space")
     check(late_files[4], late)
     late_files[0].unlink()
-    with pytest.raises(nt.InputError, match="missing"):
+    with pytest.raises(nt.InputError, match="no single series"):
         check(tmp_path, series="3")
 
 
@@ -169,10 +170,8 @@ def shift(path):
     image.save_as(path)
 
 
-@pytest.mark.parametrize(
-    ("harm", "cause"), [(lambda path: path.unlink(), "2.50 to 5.00"), (shift, "uneven"), (cut, "cut")]
-)
-def test_a_series_is_never_stretched_or_left_blank(check, write_dicom, tmp_path, harm, cause):
+@pytest.mark.parametrize(("harm", "cause"), [(lambda path: path.unlink(), "2 slabs"), (shift, "uneven"), (cut, "cut")])
+def test_a_trained_models_series_is_never_stretched_or_left_blank(check, write_dicom, tmp_path, harm, cause):
     harm(write_dicom(SCAN, tmp_path)[2])
     with pytest.raises(nt.InputError, match=cause):
         check(tmp_path)
@@ -182,6 +181,6 @@ def test_a_folder_without_a_series_or_with_a_whole_archive_is_refused(check, wri
     with pytest.raises(nt.InputError, match="no DICOM series"):
         check(tmp_path)
     write_dicom(SCAN, tmp_path)
-    monkeypatch.setattr(dicom, "MOST_FILES", 5)
+    monkeypatch.setattr(dicom_slices, "MOST_FILES", 5)
     with pytest.raises(nt.InputError, match="one study"):
         check(tmp_path)

@@ -22,7 +22,7 @@ def sample(settings, count):
     tips = np.zeros(1, TIP)
     tips["position"], tips["tangent"], tips["normal"] = [1, 2, 3], [0, 0.6, 0.8], [1, 0, 0]
     tips["radius"], tips["leg"], tips["bend_sigma"] = 2, settings.leg_mm, settings.bend_sigma
-    rules = make_rules(settings, nt.Volume(np.zeros((2, 2, 2)), np.eye(4)), None)
+    rules = make_rules(settings, nt.Volume(np.zeros((2, 2, 2)), np.eye(4)), 1.0, None)
     drawn = [draw(tips, draws, rules) for draws in np.random.default_rng(0).normal(size=(count, DRAWS))]
     return np.array([points for points, _ in drawn]), np.array([radius for _, radius in drawn])
 

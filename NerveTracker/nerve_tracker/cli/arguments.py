@@ -16,6 +16,7 @@ _SETTINGS = {
     "kept": "particles that survive each step",
 }
 _SERIES = "the number or description of a DICOM series, if the folder holds several"
+_STUDY_SERIES = "a DICOM series to use, by number or description. Repeat it for more: the first is traced"
 
 
 def parser() -> ArgumentParser:
@@ -30,7 +31,7 @@ def parser() -> ArgumentParser:
 
     track = commands.add_parser("track", help="segment one nerve from two clicks")
     track.add_argument("image", type=Path, metavar="IMAGE", help="the scan: NRRD, NIfTI, MetaImage or a DICOM folder")
-    track.add_argument("--series", metavar="N", help=_SERIES)
+    track.add_argument("--series", metavar="N", action="append", default=[], help=_STUDY_SERIES)
     track.add_argument("--seeds", type=Path, metavar="FILE", required=True, help="markups: two points on the nerve")
     track.add_argument("--picks", type=Path, metavar="FILE", help="markups: further points on it")
     track.add_argument("--region", type=Path, metavar="FILE", help="markups: an ROI that bounds the search")

@@ -17,6 +17,7 @@ from ..scene import files, markups, masks, segments
 from ..scene.naming import unique_name, unused_color
 from ..scene.nodes import Color, Node, Scene
 from ..scene.scan import Scan
+from ..scene.studies import scan_of, study_of
 from ..tracking import Settings, track
 from .batch_record import FORMAT, RECORD, SEGMENTATION
 from .batch_table import Case
@@ -36,7 +37,7 @@ def run_scan(cases: list[tuple[str, Case]], folder: Path, settings: Settings, id
 
 def _run(scene: Scene, cases: list[tuple[str, Case]], folder: Path, settings: Settings, identify: bool) -> dict:
     path = cases[0][1].files["scan"]
-    scan = Scan(files.load_volume(scene, path))
+    scan = scan_of(files.load_scan(scene, path)[0])
     segmentation, load_reference = segments.segmentation_for(scan), cache(partial(files.load_segmentation, scene))
     entries: list[Entry] = []
     colors: list[Color] = []
@@ -47,9 +48,11 @@ def _run(scene: Scene, cases: list[tuple[str, Case]], folder: Path, settings: Se
             nerve = entry.measures.nerve
             colors.append(unused_color(colors))
             segment = segments.add_segment(segmentation, entry.name, colors[-1])
-            segments.write_voxels(segmentation, segment, nerve.voxels(scan.volume), scan)
+            segments.write_voxels(segmentation, segment, nerve.voxels(scan.grid), scan)
             entries.append(entry)
             row = measures_row(entry)
+            if study := study_of(scan.node):
+                row["Series"] = "; ".join(f"{one.name}: {one.note}" for one in study.series)
             if reference := case.files.get("reference"):
                 if reference.suffix.lower() in (".json", ".fcsv"):
                     row |= _against_centerline(nerve, files.load_markups(scene, reference))

@@ -56,7 +56,7 @@ def _read(case: Case) -> Exemplar:
                 start = markups.read_points(files.load_markups(scene, case.files["start"]))[:1]
     except InputError as error:
         raise InputError(f"Row {case.row}: {error}") from error
-    return Exemplar(scan.volume, mask, start, name_of(case))
+    return Exemplar(scan.grid, mask, start, name_of(case))
 
 
 def _with_progress(job: Job, doing: str) -> Any:

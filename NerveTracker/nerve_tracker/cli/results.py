@@ -9,14 +9,15 @@ from .. import __version__, curves
 from ..measures import Mark, Measures, measure
 from ..report import Entry, write_report
 from ..scene import TrackOutput, files, views
-from ..scene.scan import Scan
+from ..scene.studies import scan_of, study_of
+from ..scene.study_views import StudyViews
 from ..tracking import Settings
 from .preview import save_preview
 
 
 def write(output: TrackOutput, folder: Path, identifiers: dict[str, str] | None = None) -> None:
     """Write every file of `track.RESULT_FILES`."""
-    scan = Scan(output.sceneNerve.node("volume"))
+    scan = scan_of(output.sceneNerve.node("volume"))
     scene = scan.node.GetScene()
     files.save_node(output.segmentationNode, folder / "nerves.seg.nrrd")
     files.save_node(output.modelNode, folder / "tube.vtk")
@@ -24,6 +25,8 @@ def write(output: TrackOutput, folder: Path, identifiers: dict[str, str] | None 
     files.save_node(output.curveNode, folder / "centerline.mrk.json")
     output.curveNode.SetDisplayVisibility(False)
     views.add_views(scene, scan.node, output.result.nerve.centerline)
+    if study := study_of(scan.node):
+        StudyViews(scene).show(study, output.sceneNerve.clicks[-1])
     files.save_scene(scene, folder / "scene.mrb")
     save_preview(folder / "preview.png", scan, output.result, output.sceneNerve)
     (folder / "summary.json").write_text(json.dumps(summary(output), indent=2) + "\n", "utf-8")
@@ -35,7 +38,7 @@ def write(output: TrackOutput, folder: Path, identifiers: dict[str, str] | None 
 def summary(output: TrackOutput) -> dict[str, Any]:
     """The figures and doubts of a nerve, as plain values. Places are RAS mm, and mm along the nerve."""
     result, nerve = output.result, output.result.nerve
-    measures = _measures(output)
+    measures, study = _measures(output), study_of(output.sceneNerve.node("volume"))
     return {
         "version": __version__,
         "name": output.sceneNerve.name,
@@ -43,6 +46,7 @@ def summary(output: TrackOutput) -> dict[str, Any]:
         "median_diameter_mm": round(measures.median_diameter_mm, 2),
         "weak_mm": round(measures.profile.marked_mm(Mark.WEAK), 1),
         "not_seen_mm": round(measures.profile.marked_mm(Mark.NOT_SEEN), 1),
+        "between_slabs_mm": round(measures.profile.marked_mm(Mark.NOT_SCANNED), 1),
         "narrowing": measures.narrowing_text,
         "ganglion": measures.ganglion_text,
         "stop_reasons": [str(reason) for reason in nerve.stop_reasons],
@@ -56,6 +60,7 @@ def summary(output: TrackOutput) -> dict[str, Any]:
             }
             for doubt in result.doubts
         ],
+        "series": {one.name: one.note for one in study.series} if study else {},
         "settings": (settings := _settings(output)) and asdict(settings),
     }
 
@@ -82,5 +87,5 @@ def _settings(output: TrackOutput) -> Settings | None:
 
 
 def _measures(output: TrackOutput) -> Measures:
-    scan = Scan(output.sceneNerve.node("volume"))
+    scan = scan_of(output.sceneNerve.node("volume"))
     return measure(output.result.nerve, scan.volume, to_scan=scan.from_world)

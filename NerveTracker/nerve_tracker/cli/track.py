@@ -34,10 +34,12 @@ def run(options: Namespace) -> None:
 
         scene = files.new_scene()
         with quiet():
-            scan = files.load_volume(scene, options.image, options.series)
+            scan, choice = files.load_scan(scene, options.image, options.series)
             seeds = files.load_markups(scene, options.seeds)
             picks = options.picks and files.load_markups(scene, options.picks)
             region = options.region and files.load_region(scene, options.region)
+        if choice:
+            print("\n".join(["Series:", *choice]))
         wait_for(warm_up)
         output = Tracker(worker).track(scan, seeds, picks, options.name, settings, region)
     for copied in (seeds, picks):

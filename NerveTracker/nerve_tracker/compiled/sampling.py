@@ -35,7 +35,7 @@ def sample(voxels: Any, probes: Any) -> None:
         j, probes.j[n] = _split(probes.j[n], voxels.shape[1])
         i, probes.i[n] = _split(probes.i[n], voxels.shape[2])
         probes.cell[n] = int32(k * plane + j * row + i)
-    flat = voxels.flat
+    flat, plane = voxels.flat, plane if voxels.shape[0] > 1 else 0  # a lone slice is its own neighbour
     for n in range(BATCH):
         for edge, offset in enumerate((0, row, plane, plane + row)):
             first = probes.cell[n] + offset  # unsigned below: numba then adds no test for negative indices

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import NoNerveError
+from ..study import AnyScan, traced_series
 from ..volume import Floats, Volume
 from .jit import helper, kernel
 
@@ -14,36 +15,32 @@ _SPIKE = 2.0  # in ranges of the intensities near the clicks
 
 
 class Tile(NamedTuple):
-    """A box of voxels, and the 4×4 map from RAS to its array indices (k, j, i)."""
+    """A box of one slab's voxels, and the 4×4 map from RAS to its array indices (k, j, i)."""
 
     voxels: NDArray[np.float32]
     to_index: Floats
 
 
 class Tiler:
-    """Cuts tiles from a scan, scaled so that the intensities near the `clicks` run from about 0 to 1.
+    """Cuts tiles from a scan's slabs, scaled so that the intensities near the `clicks` run from about 0 to 1.
 
     levels: the intensity that becomes 0 and the range that becomes 1, if they are known.
     """
 
-    def __init__(self, volume: Volume, clicks: Floats, levels: tuple[float, float] | None = None) -> None:
-        self.volume = volume
-        self._ras_to_kji = volume.ras_to_ijk[[2, 1, 0, 3]]
-        self._voxels_per_mm = np.linalg.norm(self._ras_to_kji[:3, :3], axis=1)
-        self._shape = np.array(volume.array.shape)
+    def __init__(self, scan: AnyScan, clicks: Floats, levels: tuple[float, float] | None = None) -> None:
+        self.slabs = traced_series(scan)
         self._low, self._range = levels or self._levels(clicks)
-        self._held = np.zeros((2, 3), int)
-        self._tile: Tile
+        self._held: dict[int, tuple[NDArray[np.int64], Tile]] = {}
 
-    def covering(self, points: Floats, reach_mm: float, spare_mm: float = 0.0) -> Tile:
-        """A tile with every voxel within reach of the points. With room to spare, it may serve the next calls too."""
-        start, stop = self._box(points, reach_mm)
-        if (start < self._held[0]).any() or (stop > self._held[1]).any():
-            self._held = self._box(points, reach_mm + spare_mm)
-            to_index = self._ras_to_kji.copy()
-            to_index[:3, 3] -= self._held[0]
-            self._tile = Tile(self._cleaned(self._crop(self._held)), to_index)
-        return self._tile
+    def covering(self, points: Floats, reach_mm: float, spare_mm: float = 0.0, slab: int = 0) -> Tile:
+        """A slab's voxels within reach of the points. With room to spare, the tile may serve the next calls too."""
+        volume, held = self.slabs[slab], self._held.get(slab)
+        start, stop = _box(volume, points, reach_mm)
+        if held is None or (start < held[0][0]).any() or (stop > held[0][1]).any():
+            box, to_index = _box(volume, points, reach_mm + spare_mm), volume.ras_to_ijk[[2, 1, 0, 3]]
+            to_index[:3, 3] -= box[0]
+            held = self._held[slab] = box, Tile(self._cleaned(_crop(volume, box)), to_index)
+        return held[1]
 
     def _cleaned(self, crop: NDArray) -> NDArray[np.float32]:
         with np.errstate(all="ignore"):
@@ -56,16 +53,9 @@ class Tiler:
         _mend(raw, mended, np.empty(6, np.float32))
         return mended
 
-    def _box(self, points: Floats, reach_mm: float) -> NDArray[np.int64]:
-        index, margin = self.volume.to_index(points), reach_mm * self._voxels_per_mm + 1
-        start = np.minimum(np.maximum(index.min(axis=0) - margin, 0), self._shape - 2)
-        return np.array([start, np.minimum(np.maximum(index.max(axis=0) + margin + 1, start + 2), self._shape)], int)
-
-    def _crop(self, box: NDArray[np.int64]) -> NDArray:
-        return self.volume.array[tuple(map(slice, *box))]
-
     def _levels(self, clicks: Floats) -> tuple[float, float]:
-        boxes = [self._crop(self._box(click[None], _LEVELS_REACH_MM)) for click in clicks]
+        slabs = [self.slabs[slab] for slab in self.slabs.slab_at(clicks)]
+        boxes = [_crop(slab, _box(slab, at[None], _LEVELS_REACH_MM)) for slab, at in zip(slabs, clicks, strict=True)]
         near = np.concatenate([box[tuple(slice(None, None, n // 20 + 1) for n in box.shape)].ravel() for box in boxes])
         near = np.sort(near[np.isfinite(near)].astype(float))
         for ignored in (len(near) // 200, 0):  # a thin nerve on a blank ground may lie within the outer 0.5%
@@ -74,6 +64,17 @@ class Tiler:
         raise NoNerveError(
             "The scan is constant around the clicks. Check that this is the right scan, and click again."
         )
+
+
+def _box(slab: Volume, points: Floats, reach_mm: float) -> NDArray[np.int64]:
+    index, shape = slab.to_index(points), np.array(slab.array.shape)
+    margin = reach_mm * np.sqrt((slab.ras_to_ijk[2::-1, :3] ** 2).sum(axis=1)) + 1
+    start = np.maximum(np.minimum(index.min(axis=0) - margin, shape - 2), 0)
+    return np.array([start, np.minimum(np.maximum(index.max(axis=0) + margin + 1, start + 2), shape)], int)
+
+
+def _crop(slab: Volume, box: NDArray[np.int64]) -> NDArray:
+    return slab.array[tuple(map(slice, *box))]
 
 
 @kernel

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..errors import InputError, NoNerveError
 from ..measures.comparison import Comparison, compare
 from ..nerve import Nerve
+from ..study import AnyScan, grid_of
 from ..tracking import TrackResult
 from ..volume import Floats, Volume
 from .exemplar import Exemplar
@@ -68,16 +69,16 @@ def validate(
     return trials
 
 
-def as_tracked(model: Model, volume: Volume, clicks: Floats) -> TrackResult:
+def as_tracked(model: Model, volume: AnyScan, clicks: Floats) -> TrackResult:
     """Segment between two clicks, and answer as the tracker does."""
     if len(clicks) != 2:
         raise InputError(f"A trained model takes two points, one on each end of the structure, not {len(clicks)}.")
     return TrackResult((model.segment(volume, *clicks),), ())
 
 
-def merged_mask(nerves: Iterable[Nerve], volume: Volume) -> NDArray[np.bool_]:
+def merged_mask(nerves: Iterable[Nerve], volume: AnyScan) -> NDArray[np.bool_]:
     """The union of several results as one mask, such as the two optic pathways that cross in the chiasm."""
-    mask = np.zeros(volume.array.shape, bool)
+    mask = np.zeros(grid_of(volume).array.shape, bool)
     for nerve in nerves:
         mask[nerve.voxels(volume)] = True
     return mask

@@ -16,7 +16,8 @@ from numpy.typing import ArrayLike
 from ..errors import InputError
 from ..mesh import Indices
 from ..nerve import Nerve
-from ..volume import Floats, Volume, as_points
+from ..study import AnyScan, single_volume
+from ..volume import Floats, as_points
 
 FORMAT_VERSION = 1
 MOST_EXEMPLARS = 100
@@ -83,7 +84,7 @@ class Model:
         """(exemplars, localities); 0 where an exemplar's label stops short of the locality."""
         return np.linalg.norm(np.diff(self.courses, axis=2), axis=-1).sum(axis=-1)
 
-    def segment(self, volume: Volume, start: ArrayLike, end: ArrayLike, *, mirror: bool | None = None) -> Nerve:
+    def segment(self, volume: AnyScan, start: ArrayLike, end: ArrayLike, *, mirror: bool | None = None) -> Nerve:
         """The structure between two RAS points, one on each of its ends. Its points run from `start` to `end`.
 
         mirror: whether it lies on the other side of the body from the model's. By default the scan decides.
@@ -91,8 +92,9 @@ class Model:
         """
         return self.match(volume, start, end, mirror=mirror).nerve
 
-    def match(self, volume: Volume, start: ArrayLike, end: ArrayLike, *, mirror: bool | None = None) -> Match:
+    def match(self, volume: AnyScan, start: ArrayLike, end: ArrayLike, *, mirror: bool | None = None) -> Match:
         """As `segment`, with the localities and exemplars that were matched."""
+        volume = single_volume(volume)
         ends = [as_points(point, name) for point, name in ((start, "start"), (end, "end"))]
         for point, name in zip(ends, ("start", "end"), strict=True):
             if len(point) != 1:

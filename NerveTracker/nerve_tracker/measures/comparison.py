@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import curves
 from ..errors import InputError
 from ..nerve import Nerve
+from ..study import AnyScan, grid_of
 from ..volume import Floats, Volume
 
 STEP_MM = 0.1
@@ -56,8 +57,9 @@ class CenterlineComparison:
         return self.followed >= WHOLE_FOLLOWED and self.stray_mm <= WHOLE_STRAY_MM
 
 
-def compare(mask: ArrayLike, reference: ArrayLike, volume: Volume) -> Comparison:
+def compare(mask: ArrayLike, reference: ArrayLike, volume: AnyScan) -> Comparison:
     """Compare two masks on a scan's grid. Any value but 0 and NaN is inside."""
+    volume = grid_of(volume)
     (ours, our_box), (theirs, their_box) = (
         checked_mask(mask, "segmentation", volume),
         checked_mask(reference, "reference", volume),

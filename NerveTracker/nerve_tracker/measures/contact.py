@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..volume import Floats, Volume
+from ..study import AnyScan, grid_of
+from ..volume import Floats
 from .comparison import _surface, checked_mask, is_inside
 from .marks import Mark, Marks, Stretch
 from .sections import Warp
@@ -33,10 +34,11 @@ class Contact:
         return float(sum(end - start for start, end in self.stretches_mm))
 
 
-def contact(measures: Measures, mask: ArrayLike, grid: Volume, *, to_scan: Warp | None = None) -> Contact:
+def contact(measures: Measures, mask: ArrayLike, grid: AnyScan, *, to_scan: Warp | None = None) -> Contact:
     """Measure from a nerve's wall to the voxels of a mask. `grid` places the mask, and need not be the scan."""
     from scipy.spatial import KDTree
 
+    grid = grid_of(grid)
     array, box = checked_mask(mask, "other segment", grid)
     nerve, profile = measures.nerve, measures.profile
     points = (to_scan or np.asarray)(nerve.wall.reshape(-1, 3))

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import curves
 from ..errors import InputError
 from ..nerve import SIDES, Nerve, StopReason
+from ..study import AnyScan, grid_of
 from ..volume import Floats, Volume
 from .comparison import checked_mask, is_inside
 from .sections import outlines, reach_at, sample
@@ -28,7 +29,7 @@ class EditedNerve(Nerve):
         return self.of(super().trimmed(start_mm, end_mm))
 
 
-def follow_edits(tracked: Nerve, mask: ArrayLike, volume: Volume) -> Nerve:
+def follow_edits(tracked: Nerve, mask: ArrayLike, volume: AnyScan) -> Nerve:
     """Rebuild a nerve from its retouched mask on the scan's grid. If no voxel differs, `tracked` is returned.
 
     Away from the edits it keeps the tracked wall, which is finer than the voxels, and its confidence. What was
@@ -37,7 +38,7 @@ def follow_edits(tracked: Nerve, mask: ArrayLike, volume: Volume) -> Nerve:
     from scipy import ndimage
     from scipy.spatial import KDTree
 
-    grid, before = _cropped(tracked, mask, volume)
+    grid, before = _cropped(tracked, mask, grid_of(volume))
     changed = grid.to_ras(np.argwhere(grid.array != before))
     if not len(changed):
         return tracked

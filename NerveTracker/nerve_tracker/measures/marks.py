@@ -9,6 +9,7 @@ class Mark(StrEnum):
     WEAK = "low confidence"
     THIN = "too thin for the voxels"
     NOT_SEEN = "not seen"
+    NOT_SCANNED = "between slabs"
     LOST = "lost"
     CUT = "cut by an end"
 

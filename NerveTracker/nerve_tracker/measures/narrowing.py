@@ -42,8 +42,8 @@ class Narrowing:
 
 def find_narrowing(
     nerve: Nerve, profile: Profile, has_ganglion: bool
-) -> tuple[Narrowing | None, Narrowing | None, Floats]:
-    """The worst narrowing, the worst away from any gap, and the percent of area lost at each point of the nerve."""
+) -> tuple[tuple[Narrowing, ...], Narrowing | None, Floats]:
+    """All narrowings, worst first; the worst away from any gap; and the percent of area lost at each point."""
     at, areas = even_areas(profile)
     shoulders, shoulders_mm = _shoulders(at, areas)
     two_sided = shoulders.min(axis=0)
@@ -53,15 +53,15 @@ def find_narrowing(
             np.maximum(shoulder, np.median(areas), out=shoulder, where=to_end < _SHOULDER_MM)
     reference = shoulders.min(axis=0)
     lost = 100 * (1 - np.divide(areas, reference, out=np.ones_like(areas), where=reference > 0)).clip(0, 1)
-    along = np.where(nerve.seen, np.interp(profile.at_mm, at, lost), 100.0)
-    lost = np.maximum(lost, 100 * (np.interp(at, profile.at_mm, nerve.seen) < 0.5) * (reference > 0))
+    unscanned, present = profile.marked[Mark.NOT_SCANNED], ~profile.marked[Mark.NOT_SEEN]
+    lost *= np.interp(at, profile.at_mm, unscanned) < 0.5
+    along = np.where(present, np.interp(profile.at_mm, at, lost) * ~unscanned, 100.0)
+    lost = np.maximum(lost, 100 * (np.interp(at, profile.at_mm, present) < 0.5) * (reference > 0))
     confidence = around(np.interp(at, profile.at_mm, nerve.confidence), _DIP_MM).min(axis=1)
     wavering = np.interp(confidence, (0, 1), (_UNSURE_PERCENT, _SURE_PERCENT))
     real = (around(lost, _DIP_MM / 2).mean(axis=1) > wavering) | (lost > 2 * wavering)
 
-    def worst_among(places: NDArray[np.bool_]) -> Narrowing | None:
-        if not places.any():
-            return None
+    def worst_among(places: NDArray[np.bool_]) -> Narrowing:
         worst = int((lost * places).argmax())
         floor = span(at, lost - 0.9 * lost[worst], worst)  # its middle is steadier than the single worst sample
         middle, marks = float(np.mean(floor)), set(profile.marks(floor))
@@ -82,8 +82,9 @@ def find_narrowing(
 
     # A gap always counts as the worst, and must not hide a narrowing that was seen elsewhere.
     runs = np.cumsum(~real)
-    at_gap = real & np.isin(runs, runs[real & (np.interp(at, profile.at_mm, nerve.seen) < 1)])
-    return worst_among(real), worst_among(real & ~at_gap), along
+    at_gap = real & np.isin(runs, runs[real & (np.interp(at, profile.at_mm, present) < 1)])
+    found = sorted((worst_among(real & (runs == run)) for run in np.unique(runs[real])), key=lambda one: -one.percent)
+    return tuple(found), worst_among(real & ~at_gap) if (real & ~at_gap).any() else None, along
 
 
 def _shoulders(at: Floats, areas: Floats) -> tuple[Floats, Floats]:

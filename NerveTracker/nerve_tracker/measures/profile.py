@@ -7,9 +7,11 @@ from numpy.typing import NDArray
 
 from .. import curves
 from ..nerve import WEAK_CONFIDENCE, Nerve
-from ..volume import Floats, Volume
+from ..study import AnyScan, traced_series
+from ..volume import Floats
 from .marks import Mark, Marks, Stretch
 from .sections import Warp, outlines, sample, section_axes
+from .surroundings import free_share
 
 LEAST_VOXELS = 2.0
 """A section narrower than this, in any direction, is too thin for its size to be sure."""
@@ -20,7 +22,7 @@ _CALIPERS = np.stack([wave(np.linspace(0, np.pi, 36, endpoint=False)) for wave i
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Each is (n,), one value for each point of the nerve. Sizes and signal are NaN where it was not seen."""
+    """Each is (n,), one value for each point of the nerve. Sizes and signal are NaN where nothing shows it."""
 
     at_mm: Floats
     area_mm2: Floats
@@ -30,8 +32,14 @@ class Profile:
     flattening: Floats
     curvature_per_mm: Floats
     signal: Floats
+    free: Floats
     confidence: Floats
     marked: dict[Mark, NDArray[np.bool_]]
+
+    @property
+    def assessed(self) -> NDArray[np.bool_]:
+        """(n,) True where no mark holds: the nerve was scanned, is seen clearly, and is at least two voxels wide."""
+        return np.asarray(~np.any(list(self.marked.values()), axis=0))
 
     def marks(self, stretch: Stretch = (0, np.inf)) -> Marks:
         """The marks that hold anywhere in a stretch, or at the point nearest to a very short one."""
@@ -44,7 +52,7 @@ class Profile:
         return [(a, b) for a, b in bounds[np.flatnonzero(np.diff(np.r_[0, flags, 0]))].reshape(-1, 2).tolist()]
 
     def marked_mm(self, mark: Mark) -> float:
-        """The length over which WEAK, THIN or NOT_SEEN holds."""
+        """The length over which a mark of `marked` holds."""
         return float(sum(end - start for start, end in self.stretches(self.marked[mark])))
 
     def volume_mm3(self, stretch: Stretch) -> float:
@@ -53,10 +61,12 @@ class Profile:
         return float(np.trapezoid(np.interp(at, self.at_mm, np.nan_to_num(self.area_mm2)), at))
 
 
-def profile_of(nerve: Nerve, volume: Volume, to_scan: Warp | None = None) -> Profile:
-    axes, seen = section_axes(nerve.centerline), nerve.seen
+def profile_of(nerve: Nerve, volume: AnyScan, to_scan: Warp | None = None) -> Profile:
+    slabs, in_scan = traced_series(volume), (to_scan or np.asarray)(nerve.centerline)
+    axes, unscanned = section_axes(nerve.centerline), slabs.between(in_scan)
+    seen = nerve.seen & ~unscanned
     widths = np.ptp(outlines(nerve.wall, nerve.centerline, axes) @ _CALIPERS, axis=1)
-    voxel_widths = np.linalg.norm(_CALIPERS.T @ axes @ volume.ijk_to_ras[:3, :3], axis=-1)
+    voxel_widths = np.linalg.norm(_CALIPERS.T @ axes @ slabs.voxel_edges_at(in_scan), axis=-1)
     least, greatest = widths.min(axis=1), widths.max(axis=1)
 
     # Only the inner half is sampled, since voxels at the wall are mixed with what lies outside.
@@ -75,11 +85,13 @@ def profile_of(nerve: Nerve, volume: Volume, to_scan: Warp | None = None) -> Pro
         flattening=shown * (1 - least / np.maximum(greatest, 1e-9)),
         curvature_per_mm=_curvature(nerve),
         signal=shown * signal,
+        free=free_share(nerve, volume, shown * signal, to_scan),
         confidence=nerve.confidence,
         marked={
             Mark.WEAK: seen & (nerve.confidence < WEAK_CONFIDENCE),
             Mark.THIN: seen & (widths < LEAST_VOXELS * voxel_widths).any(axis=1),
-            Mark.NOT_SEEN: ~seen,
+            Mark.NOT_SEEN: ~nerve.seen & ~unscanned,
+            Mark.NOT_SCANNED: unscanned,
         },
     )
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..mesh import Indices
 from ..nerve import Nerve
+from ..study import AnyScan
 from ..volume import Floats, Volume
 from .contact import Contact, contact
 from .edited import EditedNerve, follow_edits
@@ -36,11 +37,11 @@ class SampledWarp:
         return np.transpose([ndimage.map_coordinates(axis, index, order=1, mode="nearest") for axis in self.moved])
 
 
-def follow_voxels(tracked: Nerve, voxels: tuple[Indices, ...], volume: Volume) -> EditedNerve:
-    """`follow_edits`, given the array indices of the segment. Those outside the scan are left out."""
-    kji, mask = np.transpose(voxels), np.zeros(volume.array.shape, bool)
+def follow_voxels(tracked: Nerve, voxels: tuple[Indices, ...], shape: tuple, ijk_to_ras: Floats) -> EditedNerve:
+    """`follow_edits`, given the array indices of the segment in a grid. Those outside it are left out."""
+    kji, mask = np.transpose(voxels), np.zeros(shape, bool)
     mask[tuple(kji[((kji >= 0) & (kji < mask.shape)).all(axis=1)].T)] = True
-    return EditedNerve.of(follow_edits(tracked, mask, volume))
+    return EditedNerve.of(follow_edits(tracked, mask, Volume(mask, ijk_to_ras)))
 
 
 def contact_with(measures: Measures, mask: NDArray[np.bool_], ijk_to_ras: Floats, to_scan: Warp | None) -> Contact:
@@ -49,6 +50,6 @@ def contact_with(measures: Measures, mask: NDArray[np.bool_], ijk_to_ras: Floats
     return contact(measures, padded, Volume(padded, ijk_to_ras), to_scan=to_scan)
 
 
-def straighten(nerve: Nerve, volume: Volume, to_scan: Warp | None) -> tuple[Volume, Nerve]:
+def straighten(nerve: Nerve, volume: AnyScan, to_scan: Warp | None) -> tuple[Volume, Nerve]:
     """`Sections.straightened`."""
     return Sections(nerve, volume, to_scan=to_scan).straightened()

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .. import curves
 from ..errors import InputError
 from ..nerve import Nerve
+from ..study import AnyScan, traced_series
 from ..volume import Floats, Volume
 
 Warp = Callable[[Floats], Floats]
@@ -18,14 +19,9 @@ _MARGIN_MM = 6.0
 _MOST_SAMPLES = 20_000_000
 
 
-def sample(volume: Volume, points: Floats, to_scan: Warp | None = None) -> Floats:
+def sample(volume: AnyScan, points: Floats, to_scan: Warp | None = None) -> Floats:
     """The scan's values at (..., 3) points, interpolated linearly. NaN outside the scan."""
-    from scipy import ndimage
-
-    flat = (to_scan or np.asarray)(points.reshape(-1, 3))
-    array = volume.array.astype(np.float32) if volume.array.dtype == np.float16 else volume.array
-    values = ndimage.map_coordinates(array, volume.to_index(flat).T, float, order=1, mode="nearest")
-    return np.where(volume.contains(flat) & np.isfinite(values), values, np.nan).reshape(points.shape[:-1])
+    return traced_series(volume).sample((to_scan or np.asarray)(points.reshape(-1, 3))).reshape(points.shape[:-1])
 
 
 def section_axes(line: Floats) -> Floats:
@@ -59,7 +55,7 @@ class Sections:
     def __init__(
         self,
         nerve: Nerve,
-        volume: Volume,
+        volume: AnyScan,
         half_width_mm: float | None = None,
         step_mm: float | None = None,
         *,
@@ -71,7 +67,9 @@ class Sections:
         half = np.abs(self._outlines).max() + _MARGIN_MM if half_width_mm is None else half_width_mm
         length = nerve.arc_mm[-1]
         finest = (4 * half**2 * length / (_MOST_SAMPLES / 2)) ** (1 / 3) if half > 0 else np.nan
-        self.step_mm = step = float(max(volume.spacing.min() / 2, finest) if step_mm is None else step_mm)
+        self.step_mm = step = float(
+            max(traced_series(volume).spacing.min() / 2, finest) if step_mm is None else step_mm
+        )
         if not (0 < step <= half < np.inf and 4 * half**2 * length / step**3 <= _MOST_SAMPLES):
             raise InputError(f"Give a step above 0 and below the half width, for at most {_MOST_SAMPLES:,} samples.")
         self._across = np.arange(-round(half / step), round(half / step) + 1) * step

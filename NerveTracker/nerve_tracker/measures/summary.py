@@ -7,6 +7,7 @@ import numpy as np
 from .. import curves
 from ..errors import InputError
 from ..nerve import Nerve, StopReason
+from ..study import AnyScan, Study
 from ..volume import Floats, Volume
 from .edited import EditedNerve
 from .ganglion import Ganglion, find_ganglion
@@ -36,8 +37,13 @@ class Measures:
     tortuosity: float
     exit_angle_deg: float | None
     ganglion: Ganglion | None
-    narrowing: Narrowing | None
+    narrowings: tuple[Narrowing, ...]
     seen_narrowing: Narrowing | None
+
+    @property
+    def narrowing(self) -> Narrowing | None:
+        """The first of `narrowings`, which is the worst."""
+        return next(iter(self.narrowings), None)
 
     @property
     def edited(self) -> bool:
@@ -63,9 +69,11 @@ class Measures:
             cautions = ["against one side only" if mark == Mark.LOST else mark for mark in seen.marks]
             loss = f"{seen.percent:.0f}% of the area lost at {seen.at_mm:.0f} mm"
             parts.append(f"{loss} ({', '.join(cautions)})" if cautions else loss)
-        for start, end in self.profile.stretches(~self.nerve.seen):
+        for start, end in self.profile.stretches(self.profile.marked[Mark.NOT_SEEN]):
             parts.append(f"not seen from {start:.1f} to {end:.1f} mm, where up to 100% of the area may be lost")
         parts += [f"lost at {at:.0f} mm, not assessed beyond" for at in self.lost_at_mm]
+        for start, end in self.profile.stretches(self.profile.marked[Mark.NOT_SCANNED]):
+            parts.append(f"not assessed from {start:.1f} to {end:.1f} mm ({Mark.NOT_SCANNED})")
         if not found:  # a tract that left its root at a pinch shows only as a weak stretch
             weak = self.profile.stretches(self.profile.marked[Mark.WEAK])
             parts += [f"not assessed from {start:.1f} to {end:.1f} mm ({Mark.WEAK})" for start, end in weak]
@@ -84,10 +92,10 @@ class Measures:
         return "none found before the nerve was lost" if self.lost_at_mm else "none in the stretch traced"
 
 
-def measure(nerve: Nerve, volume: Volume, *, to_scan: Warp | None = None) -> Measures:
+def measure(nerve: Nerve, volume: AnyScan, *, to_scan: Warp | None = None) -> Measures:
     """Measure a nerve. The scan gives its signal, and the size of the voxels."""
-    if not (isinstance(nerve, Nerve) and isinstance(volume, Volume)):
-        raise InputError("Give a Nerve and its Volume, as in measure(result.nerve, volume).")
+    if not (isinstance(nerve, Nerve) and isinstance(volume, Volume | Study)):
+        raise InputError("Give a Nerve and its Volume or Study, as in measure(result.nerve, volume).")
     length = float(nerve.arc_mm[-1])
     if not (length > 0 and np.isfinite(nerve.wall).all() and nerve.seen.any()):
         raise InputError("The nerve has no length, or is seen nowhere. Track it again.")
@@ -95,7 +103,7 @@ def measure(nerve: Nerve, volume: Volume, *, to_scan: Warp | None = None) -> Mea
     if np.isnan(profile.signal).all():
         raise InputError("The nerve lies outside the scan. Give the scan that it was tracked in.")
     ganglion = find_ganglion(nerve, profile)
-    narrowing, seen_narrowing, area_lost = find_narrowing(nerve, profile, ganglion is not None)
+    narrowings, seen_narrowing, area_lost = find_narrowing(nerve, profile, ganglion is not None)
     return Measures(
         nerve=nerve,
         profile=profile,
@@ -106,7 +114,7 @@ def measure(nerve: Nerve, volume: Volume, *, to_scan: Warp | None = None) -> Mea
         tortuosity=length / max(float(np.linalg.norm(nerve.centerline[-1] - nerve.centerline[0])), 1e-9),
         exit_angle_deg=_exit_angle(nerve, ganglion) if ganglion else None,
         ganglion=ganglion,
-        narrowing=narrowing,
+        narrowings=narrowings,
         seen_narrowing=seen_narrowing,
     )
 

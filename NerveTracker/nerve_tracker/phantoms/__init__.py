@@ -2,12 +2,14 @@
 
 from .branches import ending, fork
 from .canal import canal
+from .routine import StudyPhantom, lumbar_study
 from .spine import lumbar_scan, spinal_root
 from .thesis import thesis_nerve
 from .truth import Phantom, TrueGanglion, TrueNarrowing, TrueNerve
 
 __all__ = [
     "Phantom",
+    "StudyPhantom",
     "TrueGanglion",
     "TrueNarrowing",
     "TrueNerve",
@@ -15,6 +17,7 @@ __all__ = [
     "ending",
     "fork",
     "lumbar_scan",
+    "lumbar_study",
     "spinal_root",
     "thesis_nerve",
 ]

@@ -13,7 +13,7 @@ from .markup import Html, tag
 
 _LEFT, _WIDTH, _PLOT_HEIGHT, _SECTION_SIZE, _MOST_STRIP_HEIGHT = 26.0, 326.0, 80.0, 74.0, 70.0
 _OUTLINE, _DOUBT = "#f4d631", "#d95f02"
-_BANDS = {Mark.THIN: "#cfe3f5", Mark.WEAK: "#fdd9b5", Mark.NOT_SEEN: "#bbbbbb"}
+_BANDS = {Mark.THIN: "#cfe3f5", Mark.WEAK: "#fdd9b5", Mark.NOT_SEEN: "#bbbbbb", Mark.NOT_SCANNED: "#e3dcef"}
 
 
 def drawing(entry: Entry, beside: list[Entry]) -> Html:
@@ -70,7 +70,7 @@ def _plot(entry: Entry, scale: float, most: float, top: float) -> list[Html]:
     parts.append(tag("text", f"mm along the nerve, {_heading(measures.nerve.centerline)}", x=_LEFT, y=bottom + 22))
 
     points = np.c_[_LEFT + scale * profile.at_mm, bottom - per_mm2 * profile.area_mm2]
-    for run in np.split(points, np.flatnonzero(np.diff(measures.nerve.seen)) + 1):
+    for run in np.split(points, np.flatnonzero(np.diff(np.isfinite(profile.area_mm2))) + 1):
         if np.isfinite(run).all():
             parts.append(tag("polyline", points=_points(run), fill="none", stroke="#12436d", stroke_width=1.3))
     for name, part in _findings(entry):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from .. import curves
 from ..measures import Contact, Figure, Measures, figures
 from ..measures.sections import Warp
+from ..study import AnyScan
 from ..tracking import Doubt, Settings
-from ..volume import Volume
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +16,7 @@ class Entry:
 
     name: str
     measures: Measures
-    volume: Volume
+    volume: AnyScan
     doubts: Sequence[Doubt]
     settings: Settings | None = None
     contacts: Mapping[str, Contact] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from ..errors import InputError
 from ..measures import Figure, Mark, pair_sides
+from ..study import traced_series
 from .drawing import drawing
 from .entry import Entry
 from .markup import Html, document, table, tag
@@ -14,6 +15,7 @@ _NOTES = {
     Mark.WEAK: ("c", "includes a stretch of low confidence"),
     Mark.THIN: ("t", "includes a stretch too thin for the voxels (under two across)"),
     Mark.NOT_SEEN: ("n", "includes a stretch where the nerve was not seen"),
+    Mark.NOT_SCANNED: ("s", "includes a stretch between slabs, where nothing was scanned"),
     Mark.LOST: ("x", "the nerve was lost, and is not assessed beyond"),
     Mark.CUT: ("e", "cut by an end of the traced nerve"),
 }
@@ -103,7 +105,7 @@ def _method(entries: Sequence[Entry]) -> Html:
     """The voxels and settings, once for all nerves that share them."""
     users: dict[str, list[str]] = {}
     for entry in entries:
-        text = "voxels of {:.2f} × {:.2f} × {:.2f} mm".format(*entry.volume.spacing)
+        text = "voxels of {:.2f} × {:.2f} × {:.2f} mm".format(*traced_series(entry.volume).spacing)
         if entry.settings:
             text += "; " + ", ".join(f"{name} {value:g}" for name, value in asdict(entry.settings).items())
         users.setdefault(text, []).append(entry.name)

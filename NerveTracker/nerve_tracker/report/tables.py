@@ -15,7 +15,7 @@ from .entry import Entry, segments_of
 Row = dict[str, Any]
 """Text, numbers, booleans and None, by heading."""
 
-_STRETCH_MARKS = (Mark.WEAK, Mark.THIN, Mark.NOT_SEEN)
+_STRETCH_MARKS = (Mark.WEAK, Mark.THIN, Mark.NOT_SEEN, Mark.NOT_SCANNED)
 
 
 def measures_row(entry: Entry, segments: Sequence[str] = ()) -> Row:
@@ -54,7 +54,7 @@ def profile_columns(measures: Measures) -> dict[str, np.ndarray]:
         "Least width (mm)": profile.least_width_mm,
         "Greatest width (mm)": profile.greatest_width_mm,
         "Flattening (0 to 1)": profile.flattening,
-        "Area lost (%)": np.where(measures.nerve.seen, measures.area_lost_percent, np.nan),
+        "Area lost (%)": np.where(np.isfinite(profile.area_mm2), measures.area_lost_percent, np.nan),
         "Curvature (1/mm)": profile.curvature_per_mm,
         "Signal (scan's units)": profile.signal,
         "Confidence (0 to 1)": profile.confidence,

@@ -3,20 +3,20 @@
 import os
 import re
 import zipfile
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import slicer
-from numpy.typing import NDArray
-from vtkmodules.util.numpy_support import vtk_to_numpy
 
+from .. import dicom
 from ..errors import InputError, NerveTrackerError
 from . import image_checks
 from .markups import write_points
 from .nodes import Node, Scene, nodes_of
 from .point_files import read_point_file
 from .scan import add_volume
+from .studies import SceneStudy
 
 
 def new_scene() -> Scene:
@@ -29,12 +29,20 @@ def new_scene() -> Scene:
     return scene
 
 
+def load_scan(scene: Scene, path: Path, series: Sequence[str] = ()) -> tuple[Node, list[str]]:
+    """As `load_volume`, but DICOM may give a whole study. Also returns a line on each of its series."""
+    if not _is_dicom(path):
+        return load_volume(scene, path, " ".join(series)), []
+    reading = dicom.read_study(path, series)
+    if reading.is_one_volume:
+        return add_volume(scene, reading.study.first[0], "Scan"), reading.lines
+    return SceneStudy.add(scene, reading).node, reading.lines
+
+
 def load_volume(scene: Scene, path: Path, series: str | None = None) -> Node:
     """Read a scan: NRRD, NIfTI, MetaImage, or DICOM as a folder or one file of it. `series` picks among several."""
-    if path.is_dir() or (path.is_file() and not image_checks.is_image(path) and _is_dicom(path)):
-        from .dicom import read_series
-
-        return add_volume(scene, read_series(path, series, _decode), "Scan")
+    if _is_dicom(path):
+        return add_volume(scene, dicom.read_series(path, [series] if series else []), "Scan")
     _require_file(path)
     if series:
         raise InputError(f"{path} is not DICOM, so it has no series to choose. Leave out --series.")
@@ -124,19 +132,11 @@ def _read_scan(scene: Scene, path: Path) -> Node:
 
 
 def _is_dicom(path: Path) -> bool:
+    if not path.is_file() or image_checks.is_image(path):
+        return path.is_dir()
     from pydicom.misc import is_dicom
 
     return is_dicom(path)
-
-
-def _decode(path: Path) -> NDArray:
-    """The (frames, rows, columns) values of one DICOM file, rescaled as it says."""
-    reader = image_checks.reader_for(path)
-    reader.Update()
-    values = reader.GetOutput().GetPointData().GetScalars()
-    if reader.GetErrorCode() or values is None:
-        raise InputError(f"The pixels of a DICOM file cannot be decoded. Export the series uncompressed:\n{path}")
-    return np.array(vtk_to_numpy(values)).reshape(reader.GetOutput().GetDimensions()[::-1])
 
 
 def _require_file(path: Path) -> None:

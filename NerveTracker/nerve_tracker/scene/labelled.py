@@ -10,7 +10,7 @@ from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
 from ..errors import InputError
 from ..exemplars import Exemplar
 from . import segments
-from .nodes import Node, Scene, add_node, is_alive, nodes_of, to_vtk_matrix
+from .nodes import Node, Scene, add_node, is_alive, nodes_of
 from .scan import Scan, add_volume, as_volume
 
 if TYPE_CHECKING:  # the phantoms import scipy, which is slow
@@ -49,12 +49,16 @@ class Labelled(NamedTuple):
 
     def exemplar(self) -> Exemplar:
         self.require()
-        scan, node, image = Scan(self.volume_node), self.segmentation_node, slicer.vtkOrientedImageData()
+        scan = Scan(self.volume_node)
+        return Exemplar(scan.grid, self.mask(scan), name=self.name)
+
+    def mask(self, scan: Scan) -> NDArray[np.bool_]:
+        node, image = self.segmentation_node, slicer.vtkOrientedImageData()
         if not (
             node.CreateBinaryLabelmapRepresentation() and node.GetBinaryLabelmapRepresentation(self.segment_id, image)
         ):
             raise InputError(f"{self.name} cannot be turned into voxels. Convert it in the Segmentations module.")
-        return Exemplar(scan.volume, mask_on(scan, image, node.GetParentTransformNode()), name=self.name)
+        return mask_on(scan, image, node.GetParentTransformNode())
 
     @property
     def _segment(self) -> Node:
@@ -65,9 +69,7 @@ def mask_on(scan: Scan, image: Node, transform_node: Node | None = None) -> NDAr
     """A label map, on any grid and under any transform, as a mask of the scan's array."""
     if image.IsEmpty() or image.GetPointData().GetScalars() is None:
         return np.zeros(scan.local.array.shape, bool)
-    grid, resampled, between = slicer.vtkOrientedImageData(), slicer.vtkOrientedImageData(), None
-    grid.SetImageToWorldMatrix(to_vtk_matrix(scan.local.ijk_to_ras))
-    grid.SetDimensions(*scan.local.array.shape[::-1])
+    grid, resampled, between = segments.blank_image(scan.local), slicer.vtkOrientedImageData(), None
     if transform_node is not scan.node.GetParentTransformNode():
         between = vtkGeneralTransform()
         slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(
@@ -121,7 +123,7 @@ def add_phantom(scene: Scene, phantom: "Phantom", name: str) -> Labelled:
     node = add_node(scene, "vtkMRMLSegmentationNode", f"{scan.node.GetName()} label")
     node.SetDisplayVisibility(False)  # the subjects lie on top of each other
     node.GetDisplayNode().SetVisibility2DFill(False)
-    node.SetReferenceImageGeometryParameterFromVolumeNode(scan.node)
+    segments.lay_on(node, scan)
     segment_id = segments.add_segment(node, truth.name, _LABEL_COLOR)
     segments.write_voxels(node, segment_id, truth.nerve.voxels(scan.local), scan)
     return Labelled(scan.node, node, segment_id)

@@ -16,7 +16,7 @@ from ..worker import Job, WorkerError
 from . import markups, retouching, segments
 from .naming import unique_name
 from .nodes import Node, Scene, is_alive, nodes_of, read_matrix
-from .scan import from_world, placement
+from .scan import from_world, stamp
 from .scene_nerve import FORMAT, SceneNerve, nerves_in
 from .tasks import Steps, Task, in_worker
 from .tracker import Tracker
@@ -125,7 +125,7 @@ class Measuring:
         if measures.ganglion is None:
             raise InputError(f"No ganglion was found on {nerve.name}.")
         scan = self.tracker.scan(nerve.node("volume"))
-        voxels = measures.ganglion.nerve.transformed(scan.from_world).voxels(scan.volume)
+        voxels = measures.ganglion.nerve.transformed(scan.from_world).voxels(scan.grid)
         node, name = segments.segmentation_for(scan), f"{nerve.name} ganglion"
         for old in segments_in(self.scene):
             same_name = old.node is node and old.name.startswith(name)
@@ -140,6 +140,7 @@ class Measuring:
         self, volume_node: Node, folder: str | PathLike[str], *, identify: bool = False, overwrite: bool = False
     ) -> Job:
         """Start writing the report on the nerves of one scan. The job's result is the page's path."""
+        volume_node = self.tracker.traced_node(volume_node, create=False)
         entries = [self.wait(nerve) for nerve in self.nerves if nerve.node("volume") is volume_node]
         names = _identifiers(volume_node) if identify and entries else None
         write = "nerve_tracker.report:write_report"
@@ -157,7 +158,7 @@ class Measuring:
         tube, volume = nerve.node("tube"), nerve.node("volume")
         key = (
             (retouching.shape_stamp(tube), _place(tube)),
-            volume and (placement(volume), volume.GetImageData() and volume.GetImageData().GetMTime()),
+            volume and stamp(volume),
             other and (other, other.name, retouching.segment_stamp(*other), _place(other.node)),
         )
         if nerve not in self._measuring or self._measuring[nerve].key != key:

@@ -8,8 +8,8 @@ from ..errors import InputError
 from . import segments
 from .labelled import Labelled
 from .nodes import add_node
-from .scan import Scan
 from .scene_nerve import SceneNerve
+from .studies import scan_of
 
 
 def merge(nerves: Sequence[SceneNerve], name: str = "") -> Labelled:
@@ -22,11 +22,10 @@ def merge(nerves: Sequence[SceneNerve], name: str = "") -> Labelled:
             raise InputError(f"{nerve.name} has no scan or no segment. Segment it again to merge it.")
         if part.volume_node is not parts[0].volume_node:
             raise InputError(f"{nerves[0].name} and {nerve.name} lie in different scans. Merge nerves of one scan.")
-    scan, name = Scan(parts[0].volume_node), name or " + ".join(nerve.name for nerve in nerves)
-    union = np.logical_or.reduce([np.asarray(part.exemplar().mask) for part in parts])
+    scan, name = scan_of(parts[0].volume_node), name or " + ".join(nerve.name for nerve in nerves)
+    union = np.logical_or.reduce([part.mask(scan) for part in parts])
     node = add_node(scan.node.GetScene(), "vtkMRMLSegmentationNode", name)
-    node.SetReferenceImageGeometryParameterFromVolumeNode(scan.node)
-    node.SetAndObserveTransformNodeID(scan.node.GetTransformNodeID())
+    segments.lay_on(node, scan)
     segment_id = segments.add_segment(node, name, nerves[0].color)
     segments.write_voxels(node, segment_id, np.unravel_index(np.flatnonzero(union), union.shape), scan)
     return Labelled(scan.node, node, segment_id)

@@ -8,6 +8,7 @@ import slicer
 from ..volume import Floats, apply_affine
 from . import markups
 from .nodes import Node, Scene, add_node, is_alive, read_matrix, remove_node
+from .studies import aligned_points
 
 _PLACE, _VIEW = slicer.vtkMRMLInteractionNode.Place, slicer.vtkMRMLInteractionNode.ViewTransform
 _REACH_PIXELS = 7
@@ -85,11 +86,11 @@ class Pointer:
         remove_node(self._node)
         self._node = None
 
-    def take(self) -> list[Click]:
-        """The clicks since the last call. They are hidden, not removed, which would upset the placement."""
+    def take(self, volume_node: Node | None = None) -> list[Click]:
+        """The clicks on a scan since the last call. They are hidden, not removed, which would upset the placement."""
         if not is_alive(self._node):
             return []
-        placed = list(zip(markups.placed_indices(self._node), markups.read_points(self._node), strict=True))
+        placed = list(zip(markups.placed_indices(self._node), aligned_points(self._node, volume_node), strict=True))
         new, self._taken = placed[self._taken :], len(placed)
         for n, _ in new:
             self._node.SetNthControlPointVisibility(n, False)

@@ -49,7 +49,12 @@ def following(nerve: SceneNerve, tracker: Tracker) -> Steps:
     voxels = segments.read_voxels(segmentation, nerve.segment_id, scan)
     tracked = result.nerve.transformed(scan.from_world)
     edited = yield from in_worker(
-        tracker.worker, "nerve_tracker.measures.remote:follow_voxels", tracked, voxels, scan.volume
+        tracker.worker,
+        "nerve_tracker.measures.remote:follow_voxels",
+        tracked,
+        voxels,
+        scan.grid.array.shape,
+        scan.grid.ijk_to_ras,
     )
     nerve.reshape(edited.transformed(scan.to_world), digest)
 

@@ -24,7 +24,7 @@ ALONG, AREA, _UNSURE = "Along (mm)", "Area (mm²)", "Marked area (mm²)"
 def writing(nerve: SceneNerve, entry: Entry, worker: Worker) -> Steps:
     """Write or rewrite the nodes, one at each step."""
     measures = entry.measures
-    marked = np.any(list(measures.profile.marked.values()), axis=0)
+    marked = ~measures.profile.assessed
     columns = entry_columns(entry, list(entry.contacts))
     columns |= {_UNSURE: np.where(marked, columns[AREA], np.nan), "Edited": np.full(len(marked), measures.edited)}
     table = _extra(nerve, "profile", "vtkMRMLTableNode")

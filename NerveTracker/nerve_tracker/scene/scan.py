@@ -9,9 +9,14 @@ from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
 
 from ..errors import InputError
+from ..series import Series
+from ..study import AnyScan, traced_series
 from ..tracking import TrackResult
 from ..volume import Floats, Region, Volume, apply_affine
 from .nodes import Node, Scene, add_node, is_alive, read_matrix, to_vtk_matrix, transform_points
+
+THICKNESS = "NerveTracker.Thickness"
+"""The attribute of a study's slab that holds its slices' thickness in mm."""
 
 
 class Scan:
@@ -28,20 +33,31 @@ class Scan:
         if image is None or image.GetPointData().GetScalars() is None:
             raise InputError(f"The volume {node.GetName()} is empty. Load a scan and choose it.")
         self.node = node
-        self._stamp = _stamp(node)
-        self.local = as_volume(image, read_matrix(node.GetIJKToRASMatrix))
-        """The scan before its parent transforms."""
+        self._stamp = stamp(node)
+        thickness = node.GetAttribute(THICKNESS)
+        self.local = as_volume(image, read_matrix(node.GetIJKToRASMatrix), float(thickness) if thickness else None)
+        """The grid of the scan's segments, before its parent transforms."""
 
-        shares = np.stack(np.meshgrid(*[np.linspace(0, 1, 4)] * 3), axis=-1).reshape(-1, 3)
-        probes = self.local.to_ras(shares * (np.array(self.local.array.shape) - 1))
         self._fit = np.eye(4)
         if node.GetParentTransformNode():
+            shares = np.stack(np.meshgrid(*[np.linspace(0, 1, 4)] * 3), axis=-1).reshape(-1, 3)
+            probes = self.local.to_ras(shares * (np.array(self.local.array.shape) - 1).clip(1))
             self._fit[:3] = np.linalg.lstsq(np.c_[probes, np.ones(len(probes))], to_world(node, probes))[0].T
-        self.volume = Volume(self.local.array, self._fit @ self.local.ijk_to_ras)
+        self.volume: AnyScan = self.grid
+
+    @property
+    def grid(self) -> Volume:
+        """`local`, in the space of `volume`."""
+        return self.local.moved(self._fit)
+
+    @property
+    def slabs(self) -> Series:
+        """What is traced of `volume`."""
+        return traced_series(self.volume)
 
     def shows(self, node: Node) -> bool:
         """Tell whether this is still that node, with the same voxels in the same place."""
-        return node is self.node and is_alive(node) and _stamp(node) == self._stamp
+        return node is self.node and is_alive(node) and stamp(node) == self._stamp
 
     def from_world(self, points: Floats) -> Floats:
         """Map (n, 3) world points into the space of `volume`."""
@@ -67,11 +83,11 @@ class Scan:
         )
 
 
-def as_volume(image: vtkImageData, ijk_to_ras: Floats) -> Volume:
+def as_volume(image: vtkImageData, ijk_to_ras: Floats, thickness_mm: float | None = None) -> Volume:
     """A view of an image's voxels, whose extent need not start at 0."""
     values, corner = vtk_to_numpy(image.GetPointData().GetScalars()), np.eye(4)
     corner[:3, 3] = image.GetExtent()[::2]
-    return Volume(values.reshape(image.GetDimensions()[::-1] + values.shape[1:]), ijk_to_ras @ corner)
+    return Volume(values.reshape(image.GetDimensions()[::-1] + values.shape[1:]), ijk_to_ras @ corner, thickness_mm)
 
 
 def to_world(node: Node, points: Floats) -> Floats:
@@ -121,5 +137,6 @@ def _between(source: Node | None, target: Node | None, points: Floats) -> Floats
     return transform_points(transform, points)
 
 
-def _stamp(node: Node) -> tuple:
+def stamp(node: Node) -> tuple:
+    """A value that changes with a volume's voxels and with its place."""
     return node.GetImageData() and node.GetImageData().GetMTime(), placement(node)

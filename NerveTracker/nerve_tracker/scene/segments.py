@@ -8,7 +8,8 @@ import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from ..mesh import Indices
-from ..volume import apply_affine
+from ..study import Study
+from ..volume import Volume, apply_affine
 from .nodes import Color, Node, add_node, modifying, nodes_of, read_matrix, to_vtk_matrix
 from .scan import Scan
 
@@ -31,12 +32,29 @@ def segmentation_for(scan: Scan) -> Node:
             return node
     node = add_node(scene, "vtkMRMLSegmentationNode", scene.GenerateUniqueName("Nerves"))
     node.SetAttribute(_MARK, "1")
-    node.SetReferenceImageGeometryParameterFromVolumeNode(scan.node)
-    node.SetAndObserveTransformNodeID(scan.node.GetTransformNodeID())
+    lay_on(node, scan)
     # The tube draws the outline, finer than voxels can.
     node.GetDisplayNode().SetVisibility2DOutline(False)
     node.GetDisplayNode().SetOpacity2DFill(0.3)
     return node
+
+
+def lay_on(node: Node, scan: Scan) -> None:
+    """Give a new segmentation the scan's grid and transform."""
+    node.SetReferenceImageGeometryParameterFromVolumeNode(scan.node)
+    node.SetAndObserveTransformNodeID(scan.node.GetTransformNodeID())
+    if isinstance(scan.volume, Study):  # its grid is not that of its node
+        converter = slicer.vtkSegmentationConverter
+        geometry = converter.SerializeImageGeometry(blank_image(scan.local))
+        node.GetSegmentation().SetConversionParameter(converter.GetReferenceImageGeometryParameterName(), geometry)
+
+
+def blank_image(grid: Volume) -> Node:
+    """A label map with a grid's geometry, and no voxels."""
+    image = slicer.vtkOrientedImageData()
+    image.SetImageToWorldMatrix(to_vtk_matrix(grid.ijk_to_ras))
+    image.SetDimensions(*grid.array.shape[::-1])
+    return image
 
 
 def add_segment(node: Node, name: str, color: Color) -> str:

@@ -17,6 +17,16 @@ def in_worker(worker: Worker, function: str, *args: Any, **kwargs: Any) -> Steps
     return job.result()
 
 
+def finished(steps: Steps) -> Any:
+    """Take all the steps now, and return their value."""
+    task = Task(None, steps)
+    while not task.done:
+        task.advance(0.2)
+    if task.error:
+        raise task.error
+    return task.value
+
+
 class Task:
     """Steps that hold for one state of the scene, its `key`. The owner drops the task when the key has changed."""
 

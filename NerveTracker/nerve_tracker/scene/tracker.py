@@ -9,11 +9,13 @@ from ..exemplars import Model
 from ..tracking import Settings, TrackResult
 from ..volume import Floats
 from ..worker import Job, Worker
-from . import markups
 from .models import store_model
 from .nodes import Node
+from .opening import FileFinder, from_dicom, opening_loaded
 from .scan import Scan
 from .scene_nerve import SceneNerve
+from .studies import aligned_points, scan_node, scan_of, studies_made_from
+from .tasks import finished
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,23 @@ class TrackOutput:
 class Tracker:
     """Tracks in a worker. It remembers the last scan, so that the worker is sent its voxels only once."""
 
-    def __init__(self, worker: Worker) -> None:
-        self.worker = worker
+    def __init__(self, worker: Worker, file_of: FileFinder | None = None) -> None:
+        self.worker, self.file_of = worker, file_of
         self._scan: Scan | None = None
 
     def scan(self, volume_node: Node) -> Scan:
         """The node as it is now. The same object comes back while the node is unchanged."""
         if not (self._scan and self._scan.shows(volume_node)):
-            self._scan = Scan(volume_node)
+            self._scan = scan_of(volume_node)
         return self._scan
+
+    def traced_node(self, node: Node, *, create: bool = True) -> Node:
+        """The scan of the nerves that a script traces in a volume: that, or its study if it is part of a series."""
+        if create:
+            node = finished(opening_loaded(node, self.worker, self.file_of, leading=True))
+        elif from_dicom(node):
+            node = next((study.node for study in studies_made_from(node)), node)
+        return scan_node(node)
 
     def send_ahead(self, volume_node: Node) -> Job:
         """Hand the worker a scan before its first nerve is asked for. A large one takes half a second to cross."""
@@ -75,12 +85,13 @@ class Tracker:
         Points of `seeds_node` after its first two are picks. The nodes given are not changed.
         With a trained `model`, the two seeds are the ends of its structure.
         """
-        scan, seeds, settings = self.scan(volume_node), markups.read_points(seeds_node), settings or Settings()
+        volume_node, settings = self.traced_node(volume_node), settings or Settings()
+        scan, seeds = self.scan(volume_node), aligned_points(seeds_node, volume_node)
         if len(seeds) < 2:
             raise InputError(
                 f"Place two seeds on the nerve: {len(seeds)} of them {'is' if len(seeds) else 'are'} placed."
             )
-        clicks = np.concatenate([seeds, markups.read_points(picks_node)])
+        clicks = np.concatenate([seeds, aligned_points(picks_node, volume_node)])
         result = scan.result_in_world(self.submit(scan, clicks, settings, region_node, model).result())
 
         nerve = SceneNerve.create(volume_node, name)

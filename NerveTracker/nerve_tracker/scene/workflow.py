@@ -1,8 +1,10 @@
 """The state and rules of tracing nerves by hand. The widget only binds controls to this."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
+from os import PathLike
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,9 +17,13 @@ from . import markups, views
 from .editing import Editing
 from .history import History, Snapshot
 from .nodes import Node, Scene, is_alive
+from .opening import from_dicom, opening_folder, opening_loaded
 from .pointer import Pointer
 from .rivals import Rivals, onto_axis
 from .scene_nerve import SceneNerve, nerves_in
+from .studies import SceneStudy, scan_node, study_of
+from .study_views import StudyViews
+from .tasks import Task
 from .tracker import Tracker
 from .trimming import Trim
 
@@ -29,6 +35,7 @@ class Step(Enum):
     """What the user does next."""
 
     CHOOSE_SCAN = auto()
+    OPENING = auto()
     START = auto()
     FIRST_CLICK = auto()
     SECOND_CLICK = auto()
@@ -52,6 +59,8 @@ class Workflow:
         self.editing: Editing | None = None
         self.refused_pick: NerveTrackerError | None = None
         """Why the last pick was taken back."""
+        self.study_views = StudyViews(scene)
+        self._opening: Task | None = None
         self._search: tuple[Settings, Node | None] = Settings(), None
         self._model_node: Node | None = None
         self._sending: Job | None = None
@@ -64,6 +73,11 @@ class Workflow:
         return nerves_in(self.scene)
 
     @property
+    def study(self) -> SceneStudy | None:
+        """The chosen scan's study, if it is one."""
+        return study_of(self.volume_node)
+
+    @property
     def active(self) -> SceneNerve | None:
         return self.editing.nerve if self.editing else None
 
@@ -74,7 +88,7 @@ class Workflow:
 
     @property
     def busy(self) -> bool:
-        return bool(self.editing and self.editing.busy)
+        return bool(self._opening or (self.editing and self.editing.busy))
 
     @property
     def error(self) -> NerveTrackerError | None:
@@ -101,6 +115,8 @@ class Workflow:
 
     @property
     def step(self) -> Step:
+        if self._opening:
+            return Step.OPENING
         if not is_alive(self.volume_node):
             return Step.CHOOSE_SCAN
         if self.editing is None:
@@ -113,10 +129,28 @@ class Workflow:
 
     def set_volume(self, node: Node | None) -> None:
         """Choose the scan for the next nerve. The active one stays with its own."""
-        if node is not self.volume_node:
+        self._opening = None
+        self._set_volume(node and self.tracker.traced_node(node))
+
+    def choose(self, node: Node | None) -> None:
+        """As `set_volume`, but a volume of Slicer's DICOM module brings its whole study, over the next polls."""
+        self._opening = None
+        self._set_volume(scan_node(node))
+        if from_dicom(node):
             self.finish()
-            self.tracker.forget_scan()
-            self.volume_node = node
+            self._opening = Task(None, opening_loaded(node, self.tracker.worker, self.tracker.file_of, leading=False))
+
+    def open_study(self, folder: str | PathLike[str], series: Sequence[str] = ()) -> None:
+        """Read a patient's DICOM folder over the next polls, and choose it."""
+        self.finish()
+        self._opening = Task(None, opening_folder(self.scene, self.tracker.worker, folder, series))
+
+    def use_series(self, name: str, used: bool) -> None:
+        """Tick or untick a series of the chosen study."""
+        if (study := self.study) is None:
+            raise InputError("The scan is a single volume. Open a study to choose among its series.")
+        study.use(name, used)
+        self.study_views.show(study)
 
     def set_search(self, settings: Settings, region_node: Node | None = None) -> None:
         """Change how the active nerve is tracked and, unless that one was kept before, how the next ones are."""
@@ -131,8 +165,8 @@ class Workflow:
     def fit_region(self, region_node: Node) -> None:
         """Give a new ROI a first box to adjust: around the active nerve, or else around the scan."""
         scan = self.tracker.scan(self.volume_node)
-        corners = scan.volume.to_ras((np.indices((2, 2, 2)).reshape(3, -1).T * scan.volume.array.shape) - 0.5)
-        markups.write_box(region_node, self.result.nerve.centerline if self.result else scan.to_world(corners))
+        around = self.result.nerve.centerline if self.result else scan.to_world(scan.slabs.corners)
+        markups.write_box(region_node, around)
 
     def start(self, model_node: Node | None = None) -> None:
         """Take the next clicks in the views as a new nerve: as its seeds or, for a trained model, as its ends."""
@@ -144,6 +178,8 @@ class Workflow:
     def click(self, point: ArrayLike) -> None:
         """Add a world point: the first two are a nerve's seeds, and later ones its picks."""
         points = as_points(point, "click")
+        while self._opening:
+            self._open_on(0.2)
         if self.editing is None:
             nerve = SceneNerve.create(self.tracker.scan(self.volume_node).node)
             nerve.set_search(*self.search)
@@ -196,6 +232,7 @@ class Workflow:
         if not (nerve.node("volume") and nerve.node("clicks")):
             raise InputError(f"The scan or the clicks of {nerve.name} were deleted. Trace it again to change it.")
         self.finish()
+        self._opening = None
         self.volume_node, self._model_node = nerve.node("volume"), nerve.node("model")
         self.editing = Editing(nerve, self.tracker, self.rivals)
 
@@ -253,15 +290,16 @@ class Workflow:
         """Catch up with the mouse, the scene and the worker, waiting up to `wait` seconds for the last."""
         if self.scene.IsBatchProcessing():
             return
+        self._open_on(wait)
         if self.editing and not (self.editing.nerve.exists and self.editing.nerve.node("clicks")):
             self.finish()
         if self.volume_node is not None and not is_alive(self.volume_node):
-            self.set_volume(None)
+            self._set_volume(None)
         # Waiting lends the GIL to the thread that sends the scan.
         if self._sending and not self.busy and self._sending.wait(wait):
             self._sending = None
         placing = self.pointer.placing
-        for point, in_3d in self.pointer.take():
+        for point, in_3d in self.pointer.take(self.volume_node):
             tubes = [self.result.nerve, *self.rivals.branches] if in_3d and self.result else []
             self.click(onto_axis(point, tubes))
         if not placing:
@@ -279,6 +317,26 @@ class Workflow:
         self.poll()
         while self.busy and not self.scene.IsBatchProcessing():
             self.poll(0.2)
+
+    def _set_volume(self, node: Node | None) -> None:
+        if node is not self.volume_node:
+            self.finish()
+            self.tracker.forget_scan()
+            self.volume_node = node
+
+    def _open_on(self, wait: float) -> None:
+        if (task := self._opening) is None:
+            return
+        self._opening = None  # a fault must not be met again at every poll
+        task.advance(wait)
+        if task.error:
+            raise task.error
+        if not task.done:
+            self._opening = task
+            return
+        self._set_volume(task.value)
+        if study := self.study:
+            self.study_views.show(study)
 
     def _follow(self, editing: Editing, wait: float) -> None:
         clicks = editing.nerve.clicks

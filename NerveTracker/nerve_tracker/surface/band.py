@@ -10,6 +10,7 @@ from ..compiled.jit import helper, kernel
 from ..compiled.tiles import Tile
 from ..compiled.vectors import Vector, between, blend, dot, load, map_direction, map_point, minus, moved
 from ..nerve import SIDES
+from ..volume import Volume
 from .tube import Tube
 
 VOXEL = np.dtype(
@@ -36,19 +37,24 @@ VOXEL = np.dtype(
 )
 
 
-def voxels_near_wall(tube: Tube, tile: Tile) -> NDArray[np.void]:
-    """The voxels that the wall could reach in a few steps, and those that show what lies on either side."""
-    to_ras = np.linalg.inv(tile.to_index)
+def voxels_near_wall(tube: Tube, tiles: list[tuple[Volume, Tile]]) -> NDArray[np.void]:
+    """The voxels of some slabs that the wall could reach in a few steps, and those that show what lies beside it."""
     flare = np.gradient(tube.shape[:, 0]) / np.linalg.norm(tube.axis[1] - tube.axis[0])
-    arguments = (tile.voxels, tile.to_index, to_ras, tube.axis, tube.frames, tube.reach, flare)
-    sizes = np.linalg.norm(to_ras[:3, :3], axis=0)
-    room = 4 * ((tube.reach.max(axis=1) + 3 * sizes.max()) ** 2).sum() / abs(np.linalg.det(to_ras))
-    band = np.empty(int(room) + 1000, VOXEL)
-    return band[: _collect(*arguments, band)]
+    room = 0.0
+    for slab, _ in tiles:
+        widest = tube.reach.max(axis=1) + 3 * max(*slab.spacing, slab.thickness_mm)
+        room += 4 * (widest**2).sum() / abs(np.linalg.det(slab.ijk_to_ras))
+    band, count = np.empty(int(room) + 1000, VOXEL), 0
+    for slab, tile in tiles:
+        grid = tile.voxels, tile.to_index, np.linalg.inv(tile.to_index), slab.voxel_edges
+        count += _collect(*grid, tube.axis, tube.frames, tube.reach, flare, band[count:])
+    return band[:count]
 
 
 @kernel
-def _collect(voxels: Any, to_index: Any, to_ras: Any, axis: Any, frames: Any, reach: Any, flare: Any, band: Any) -> int:
+def _collect(
+    voxels: Any, to_index: Any, to_ras: Any, edges: Any, axis: Any, frames: Any, reach: Any, flare: Any, band: Any
+) -> int:
     count = 0
     step = (to_ras[0, 2], to_ras[1, 2], to_ras[2, 2])
     for section in range(len(axis) - 1):
@@ -58,7 +64,7 @@ def _collect(voxels: Any, to_index: Any, to_ras: Any, axis: Any, frames: Any, re
         widest = 0.0
         for side in range(SIDES):
             widest = max(widest, reach[section, side])
-        widest += _margin(max(_size(to_ras, normal), _size(to_ras, binormal)), widest)
+        widest += _margin(max(_size(edges, normal), _size(edges, binormal)), widest)
         centre = map_point(to_index, between(start, end, 0.5))
         u, v, t = map_direction(to_index, normal), map_direction(to_index, binormal), map_direction(to_index, first)
         k0, k1 = _span(centre[0], u[0], v[0], t[0], widest, voxels.shape[0])
@@ -77,12 +83,12 @@ def _collect(voxels: Any, to_index: Any, to_ras: Any, axis: Any, frames: Any, re
                     if dot(offset, offset) < widest * widest:
                         band[count].value, band[count].section, band[count].along = voxels[k, j, i], section, along
                         band[count].nearest = section + (along > 0.5)
-                        count += _place(band[count], offset, frames[section], reach[section], flare[section], to_ras)
+                        count += _place(band[count], offset, frames[section], reach[section], flare[section], edges)
     return count
 
 
 @helper
-def _place(voxel: Any, offset: Vector, frame: Any, reach: Any, flare: float, to_ras: Any) -> bool:
+def _place(voxel: Any, offset: Vector, frame: Any, reach: Any, flare: float, edges: Any) -> bool:
     """Fill in where a voxel lies in its section. Tells whether it is near the wall."""
     tangent, normal, binormal = load(frame[0]), load(frame[1]), load(frame[2])
     x, y = dot(offset, normal) + 1e-9, dot(offset, binormal)
@@ -92,8 +98,8 @@ def _place(voxel: Any, offset: Vector, frame: Any, reach: Any, flare: float, to_
     voxel.sector = voxel.side // 2
     facing = 1 / math.sqrt(1 + flare * flare)
     outwards = blend(normal, x / distance, binormal, y / distance)
-    across = _size(to_ras, blend(outwards, facing, tangent, -flare * facing))
-    around = _size(to_ras, blend(normal, -y / distance, binormal, x / distance))
+    across = _size(edges, blend(outwards, facing, tangent, -flare * facing))
+    around = _size(edges, blend(normal, -y / distance, binormal, x / distance))
     voxel.steepness, voxel.roundness = facing / across, across / (around * around)
     return abs(distance - reach[voxel.side]) < _margin(across, reach[voxel.side])
 
@@ -104,10 +110,10 @@ def _margin(voxel_size: float, reach: float) -> float:
 
 
 @helper
-def _size(to_ras: Any, direction: Vector) -> float:
+def _size(edges: Any, direction: Vector) -> float:
     squared = 0.0
     for axis in range(3):
-        extent = dot((to_ras[0, axis], to_ras[1, axis], to_ras[2, axis]), direction)
+        extent = dot((edges[0, axis], edges[1, axis], edges[2, axis]), direction)
         squared += extent * extent
     return math.sqrt(squared)
 

@@ -21,10 +21,12 @@ def fit_wall(rough: Nerve, tiler: Tiler, widest_mm: float = np.inf) -> Nerve:
     tube, appearance = Tube.from_wall(rough.wall), Appearance()
     if len(tube.axis) < 3:
         return rough
-    settled_mm = _SETTLED_VOXELS * np.median(tiler.volume.spacing)
+    settled_mm = _SETTLED_VOXELS * np.median(tiler.slabs.spacing)
     for done in range(1, _MOST_ROUNDS + 1):
-        tile = tiler.covering(tube.axis, 1.2 * tube.reach.max() + 2 * tiler.volume.spacing.max(), 2.0)
-        band = voxels_near_wall(tube, tile)
+        reach_mm = 1.2 * tube.reach.max() + 2 * tiler.slabs.spacing.max()
+        depths = tiler.slabs.depths(tube.axis).max(axis=0)
+        near = np.flatnonzero(depths >= min(-reach_mm, depths.max())).tolist()
+        band = voxels_near_wall(tube, [(tiler.slabs[n], tiler.covering(tube.axis, reach_mm, 2.0, n)) for n in near])
         for _ in range(_STEPS_IN_ROUND):
             before, tube = tube, improved(tube, *appearance.pull(tube, band), widest_mm)
         moved = smooth(tube.shape[:, 0] - before.shape[:, 0], 2.0)[_LOOSE_END:-_LOOSE_END]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..study import AnyScan, traced_series
 from ..volume import Region, Volume
 from .clicks import Clicks
 from .result import TrackResult
@@ -12,7 +13,7 @@ from .settings import Settings
 
 
 def track(
-    volume: Volume,
+    volume: AnyScan,
     seeds: ArrayLike,
     picks: ArrayLike = (),
     *,
@@ -21,12 +22,13 @@ def track(
 ) -> TrackResult:
     """Follow a nerve both ways from two seeds, and fit its wall.
 
+    volume: a `Volume`, or a `Study`, whose first series is traced.
     seeds: (2, 3) RAS mm, anywhere inside the nerve. Its points run from the first towards the second.
     picks: (m, 3) further points on it, in any order.
     region: a box at which the nerve stops.
     Raises `InputError` for clicks that cannot be used, and `NoNerveError` if no nerve passes through them all.
     """
-    clicks = Clicks.checked(volume, seeds, picks, region)
+    clicks = Clicks.checked(traced_series(volume), seeds, picks, region)
     from .tracker import run
 
     return run(volume, clicks, settings or Settings(), region)

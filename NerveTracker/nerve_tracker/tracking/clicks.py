@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from .. import curves
 from ..errors import InputError
-from ..volume import Floats, Region, Volume, as_points
+from ..series import Series
+from ..volume import Floats, Region, as_points
 
 MOST_PICKS = 50
 _CLOSEST_SEEDS_MM = 0.5
@@ -22,7 +23,7 @@ class Clicks:
     seeds: tuple[int, int]  # their places
 
     @classmethod
-    def checked(cls, volume: Volume, seeds: ArrayLike, picks: ArrayLike, region: Region | None) -> "Clicks":
+    def checked(cls, slabs: Series, seeds: ArrayLike, picks: ArrayLike, region: Region | None) -> "Clicks":
         seeds, picks = as_points(seeds, "seeds"), as_points(picks, "picks")
         if len(seeds) != 2:
             advice = (
@@ -35,7 +36,7 @@ class Clicks:
         names = ["seed 1", "seed 2", *(f"pick {n + 1}" for n in range(len(picks)))]
         for name, point in zip(names, points, strict=True):
             place = f"{name.capitalize()}, at RAS ({', '.join(f'{x:.1f}' for x in point)}),"
-            if not volume.contains(point):
+            if not slabs.spans(point):
                 raise InputError(f"{place} is outside the scan. Move it onto the nerve, or check that it is not LPS.")
             if region and not region.contains(point):
                 raise InputError(f"{place} is outside the region of interest. Move it, or enlarge the region.")

@@ -16,6 +16,7 @@ _THINNEST_SEEN_VOXELS = 0.35
 _FLANK_POINTS = 20
 _ABSENT = (-0.34, -0.24)  # evidence. A root that is only hidden among its neighbours stays above this
 _THREAD_MM = 0.03
+_LEAST_CONFIDENCE = 0.01  # 0 would say that the scan shows something else there
 
 
 def evidence_along(search: Search, nerve: Nerve, path: Tips) -> Floats:
@@ -41,11 +42,12 @@ def thinned_where_absent(nerve: Nerve, evidence: Floats) -> Nerve:
     return replace(nerve, wall=nerve.centerline[:, None] + (nerve.wall - nerve.centerline[:, None]) * scale)
 
 
-def confidence_from(search: Search, evidence: Floats, radii: Floats) -> Floats:
+def confidence_from(search: Search, evidence: Floats, nerve: Nerve) -> Floats:
     """From 0 to 1. A dip between two clear stretches counts as weak too: that is how a jump to a neighbour looks."""
-    padded = np.pad(evidence, _FLANK_POINTS, mode="edge")
+    radii, padded = nerve.radii, np.pad(evidence, _FLANK_POINTS, mode="edge")
     highest = np.lib.stride_tricks.sliding_window_view(padded, _FLANK_POINTS + 1).max(axis=1)
     flanks = np.minimum(highest[:-_FLANK_POINTS], highest[_FLANK_POINTS:]).clip(min=0)
-    confidence = special.expit((evidence - flanks**2 + 0.07) / 0.04).clip(min=0.01)
+    confidence = special.expit((evidence - flanks**2 + 0.07) / 0.04).clip(min=_LEAST_CONFIDENCE)
     confidence[2 * radii > 0.99 * search.settings.max_diameter_mm] *= 0.3  # the limit, not the scan, put the wall there
-    return np.where(radii < _THINNEST_SEEN_VOXELS * search.volume.spacing.min(), 0.0, confidence)
+    confidence[search.slabs.between(nerve.centerline)] = _LEAST_CONFIDENCE
+    return np.where(radii < _THINNEST_SEEN_VOXELS * search.slabs.spacing.min(), 0.0, confidence)

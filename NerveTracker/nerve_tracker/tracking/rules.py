@@ -15,7 +15,6 @@ _RULES = np.dtype(
         ("intensity_stiffness", "f8"),
         ("intensity_gain", "f8"),
         ("voxel_mm", "f8"),
-        ("scan_to_cube", "f8", (4, 4)),
         ("region_to_cube", "f8", (4, 4)),
         ("to_index", "f4", (4, 4)),
         ("gradient_metric", "f4", 6),  # gives a gradient's squared length in mm, from its derivatives along k, j and i
@@ -25,8 +24,8 @@ _RULES = np.dtype(
 )
 
 
-def make_rules(settings: Settings, volume: Volume, region: Region | None) -> NDArray[np.void]:
-    """An array of one record. `to_index` is left to be set for each tile."""
+def make_rules(settings: Settings, volume: Volume, voxel_mm: float, region: Region | None) -> NDArray[np.void]:
+    """An array of one record, for one slab. `to_index` is left to be set for each tile."""
     rules = np.zeros(1, _RULES)
     for name, value in asdict(settings).items():
         rules[name] = value
@@ -36,9 +35,8 @@ def make_rules(settings: Settings, volume: Volume, region: Region | None) -> NDA
     rules["intensity_stiffness"] = settings.intensity_weight / (1 + slack)
     rules["intensity_gain"] = slack / (1 + slack)
 
-    rules["voxel_mm"] = np.median(volume.spacing)
-    rules["scan_to_cube"] = volume.box.ras_to_cube
-    rules["region_to_cube"] = (region or volume.box).ras_to_cube
+    rules["voxel_mm"] = voxel_mm
+    rules["region_to_cube"] = region.ras_to_cube if region else 0  # which maps every point inside
 
     per_mm = volume.ras_to_ijk[2::-1, :3]
     rules["gradient_metric"] = (per_mm @ per_mm.T)[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]] * [1, 1, 1, 2, 2, 2]

@@ -6,7 +6,8 @@ from scipy import ndimage
 
 from ..compiled.threads import Team
 from ..compiled.tiles import Tiler
-from ..volume import Floats, Region, Volume, apply_affine
+from ..study import AnyScan
+from ..volume import Floats, Region, apply_affine
 from .likelihood import SCRATCH
 from .offspring import BROOD, NO_WEIGHT, breed
 from .particles import TIP
@@ -25,10 +26,12 @@ _WELL_SEEN_VOXELS = 1.85
 class Search:
     """Draws and weighs particles in one scan."""
 
-    def __init__(self, volume: Volume, clicks: Floats, settings: Settings, region: Region | None, team: Team) -> None:
-        self.volume, self.settings, self.region, self.team = volume, settings, region, team
-        self.tiler = Tiler(volume, clicks)
-        self.rules = make_rules(settings, volume, region)
+    def __init__(self, scan: AnyScan, clicks: Floats, settings: Settings, region: Region | None, team: Team) -> None:
+        self.settings, self.region, self.team = settings, region, team
+        self.tiler = Tiler(scan, clicks)
+        self.slabs = self.tiler.slabs
+        self.voxel_mm = float(np.median(self.slabs.spacing))
+        self.rules = [make_rules(settings, slab, self.voxel_mm, region) for slab in self.slabs]
         self.scratches = np.zeros(team.size, SCRATCH)
 
     def leg_mm(self, radius: Floats) -> Floats:
@@ -37,7 +40,7 @@ class Search:
 
     def bend_sigma(self, radius: float, fused: Floats) -> Floats:
         """A nerve that spans few voxels, or is fused with others, gives little evidence, so less should bend it."""
-        resolved = min(radius / float(self.rules["voxel_mm"][0]) / _WELL_SEEN_VOXELS, 1.0)
+        resolved = min(radius / self.voxel_mm / _WELL_SEEN_VOXELS, 1.0)
         return np.asarray(self.settings.bend_sigma * resolved**0.83 / (1 + 0.6 * fused))
 
     def twin_radii(self, radius: float, fused: Floats, copies: NDArray[np.int64]) -> Floats:
@@ -45,12 +48,12 @@ class Search:
 
         Where a nerve is two voxels wide, any neighbour that it touches would pass for such a branch.
         """
-        resolved = min(max(radius / float(self.rules["voxel_mm"][0]) - 1.2, 0.0), 1.0)
+        resolved = min(max(radius / self.voxel_mm - 1.2, 0.0), 1.0)
         return np.asarray(TWIN_RADII + 0.7 * fused + 0.25 * resolved * copies)
 
     def intensity_at(self, point: Floats) -> float:
         """The scan at a point, on the tiles' scale."""
-        voxels, to_index = self.tiler.covering(point[None], 1.0)
+        voxels, to_index = self.tiler.covering(point[None], 1.0, slab=int(self.slabs.slab_at(point)))
         return float(
             ndimage.map_coordinates(voxels, apply_affine(to_index, point)[:, None], order=1, mode="nearest")[0]
         )
@@ -65,10 +68,26 @@ class Search:
         return np.array(self._breed(tips, 1, 0)["evidence"][:, 0])
 
     def _breed(self, tips: Tips, each: int, step: int) -> Tips:
+        """Each particle is weighed in the grid of the slab that holds its middle."""
+        if len(self.slabs) == 1:
+            return self._breed_in(0, tips, each, step)
+        middles = tips["position"] + (1.5 * tips["leg"][:, None] * tips["tangent"] if step else 0)
+        owners, children = self.slabs.slab_at(middles), np.empty((len(tips), BROOD), TIP)
+        for slab in np.unique(owners).tolist():
+            own = np.flatnonzero(owners == slab)
+            broods = self._breed_in(slab, tips.take(own), each, step)
+            broods["parent"] = own[:, None]
+            children[own] = broods
+        # Past its last slice a tile only repeats, which shows the way to the next slab but is no evidence of a nerve.
+        children["evidence"][self.slabs.between(children["position"])] = 0
+        return children
+
+    def _breed_in(self, slab: int, tips: Tips, each: int, step: int) -> Tips:
+        rules = self.rules[slab]
         reach_mm = 3 * tips["leg"].max() + 2 * tips["radius"].max()
-        voxels, self.rules["to_index"] = self.tiler.covering(tips["position"], reach_mm, _SPARE_MM)
+        voxels, rules["to_index"] = self.tiler.covering(tips["position"], reach_mm, _SPARE_MM, slab)
         children = np.zeros((len(tips), BROOD), TIP)
         self.team.share(
-            breed, len(tips), np.zeros(1, np.int64), tips, children, each, step, voxels, self.rules, self.scratches
+            breed, len(tips), np.zeros(1, np.int64), tips, children, each, step, voxels, rules, self.scratches
         )
         return children

@@ -91,8 +91,8 @@ def _carry_over(tip: Any, child: Any, clicks: Any, rules: Any) -> None:
     child.swollen_mm = 0.0 if thin_again else tip.swollen_mm + length * swollen
     if child.reached == len(clicks) and child.swollen_mm > _LONGEST_GANGLION_MM:
         child.stop = JOINED
-    elif _outside(rules.scan_to_cube, end):
-        child.stop = AT_SCAN_EDGE
+    elif child.stop == AT_SCAN_EDGE:
+        return
     elif _outside(rules.region_to_cube, end):
         child.stop = AT_REGION_EDGE
     elif child.reached == len(clicks) and child.beyond_mm >= rules.max_length_mm:

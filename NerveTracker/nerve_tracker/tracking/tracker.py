@@ -9,8 +9,9 @@ from scipy import special
 from .. import curves
 from ..compiled.threads import Team
 from ..nerve import Nerve
+from ..study import AnyScan
 from ..surface.tube import STEP_MM
-from ..volume import Region, Volume
+from ..volume import Region
 from .branches import Branch
 from .clicks import Clicks
 from .doubts import doubts_along, first_weakness, parting
@@ -32,14 +33,14 @@ class _Rival(NamedTuple):
     end: int  # 0 or 1: where it differs from the best
 
 
-def run(volume: Volume, clicks: Clicks, settings: Settings, region: Region | None) -> TrackResult:
+def run(scan: AnyScan, clicks: Clicks, settings: Settings, region: Region | None) -> TrackResult:
     """`track`, on clicks that have been checked."""
     with Team(settings.threads) as team:
-        search = Search(volume, clicks.points, settings, region, team)
+        search = Search(scan, clicks.points, settings, region, team)
         back, onward = follow(search, clicks)
         nerve, evidence = tract(search, back[0].tips, onward[0].tips, clicks.points, fitted=settings.fit_wall)
         clicked = nearest_points(nerve, clicks.points)
-        check_support(nerve, evidence, clicks, clicked, volume)
+        check_support(nerve, evidence, clicks, clicked, search.slabs)
         rivals = _rivals(search, nerve, back, onward, clicks)
 
     points = np.arange(len(evidence))

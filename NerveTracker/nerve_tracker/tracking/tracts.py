@@ -33,7 +33,7 @@ def tract(search: Search, back: Tips, onward: Tips, clicks: Floats, *, fitted: b
         nerve = fit_wall(nerve, search.tiler, search.settings.max_diameter_mm)
     evidence = evidence_along(search, nerve, path)
     nerve = thinned_where_absent(nerve, evidence)
-    nerve = replace(nerve, confidence=confidence_from(search, evidence, nerve.radii))
+    nerve = replace(nerve, confidence=confidence_from(search, evidence, nerve))
 
     clicked = nearest_points(nerve, clicks)
     points, shown = np.arange(len(evidence)), np.where(nerve.seen, evidence, _UNSEEN_EVIDENCE)
@@ -75,9 +75,10 @@ def _end(
     search: Search, nerve: Nerve, evidence: Floats, points: np.ndarray, reason: StopReason
 ) -> tuple[int, StopReason]:
     """The last of the `points`, which run outwards from a click, that is in bounds and borne out."""
-    scan = search.volume.box
-    for box, edge in ((scan, StopReason.SCAN_EDGE), (search.region or scan, StopReason.REGION_EDGE)):
-        outside = np.flatnonzero(~box.contains(nerve.centerline[points[1:]]))
+    bounds = [(search.slabs.spans, StopReason.SCAN_EDGE)]
+    bounds += [(search.region.contains, StopReason.REGION_EDGE)] if search.region else []
+    for contains, edge in bounds:
+        outside = np.flatnonzero(~contains(nerve.centerline[points[1:]]))
         if len(outside):
             points, reason = points[: outside[0] + 1], edge
     within = np.abs(nerve.arc_mm[points] - nerve.arc_mm[points[0]]) <= search.settings.max_length_mm
@@ -85,5 +86,6 @@ def _end(
         points, reason = points[within], StopReason.MAX_LENGTH
     earned = np.cumsum(evidence[points]) * STEP_MM
     if reason == StopReason.LOST or earned[-1] < earned.max() - _FORGIVEN:
-        return int(points[earned.argmax()]), StopReason.LOST
-    return int(points[-1]), reason
+        points, reason = points[: earned.argmax() + 1], StopReason.LOST
+    # A gap is drawn only where the nerve is found again beyond it.
+    return int(points[np.flatnonzero(~search.slabs.between(nerve.centerline[points])).max(initial=0)]), reason

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..volume import Floats
-from .particles import GOING, TIP
+from .particles import AT_SCAN_EDGE, GOING, TIP
 from .search import Search, Tips
 from .selection import KEPT, select
 
@@ -53,8 +53,9 @@ class Tree:
             tips["leg"] = search.leg_mm(tips["radius"][0])
             tips["bend_sigma"] = search.bend_sigma(tips["usual_radius"][0], tips["fused"])
             children = search.children(tips, search.settings.particles, step)
+            children["stop"][~search.slabs.spans(children["position"])] = AT_SCAN_EDGE
             fate = np.zeros(len(children), np.int8)
-            select(tips, children, self.clicks, search.rules, fate)
+            select(tips, children, self.clicks, search.rules[0], fate)
             order = np.argsort(children["regret"], kind="stable")
             tips = self.add(children.take(order[fate[order] == KEPT]))
             yield tips

@@ -15,6 +15,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
+from ..study import AnyScan, Study
 from ..volume import Volume
 from .wire import GREETING, Token, WorkerError, send
 
@@ -80,7 +81,7 @@ class Worker:
     def submit(self, function: str, *args: Any, progress: bool = False, **kwargs: Any) -> Job:
         """Call a function, named as "package.module:name", without waiting.
 
-        A `Volume` argument stays in the worker, and is not sent again while the same object is passed.
+        A `Volume` or `Study` argument stays in the worker, and is not sent again while the same object is passed.
         With `progress`, the function gets a `progress` callback that sets `Job.progress`.
         """
         if progress:
@@ -116,7 +117,7 @@ class _Process:
         self._jobs: deque[Job] = deque()
         self._outbox: SimpleQueue[tuple | None] = SimpleQueue()
         self._lock = threading.Lock()
-        self._volume: weakref.ref[Volume] | None = None
+        self._volume: weakref.ref[AnyScan] | None = None
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (the reading thread closes it)
         try:
             self._popen = subprocess.Popen(
@@ -152,7 +153,7 @@ class _Process:
                 self._jobs.popleft()._finish(error=reason)
 
     def _once(self, argument: Any) -> Any:
-        if isinstance(argument, Volume):
+        if isinstance(argument, Volume | Study):
             if self._volume and self._volume() is argument:
                 return Token.SAME_VOLUME
             self._volume = weakref.ref(argument)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from ..errors import NerveTrackerError
+from ..study import Study
 from ..volume import Volume
 from .wire import GREETING, MissingPackageError, Token, WorkerError, send
 
@@ -31,7 +32,7 @@ def _answer(requests: IO[bytes], replies: IO[bytes]) -> None:
 
     def resolve(argument: Any) -> Any:
         nonlocal volume
-        if isinstance(argument, Volume):
+        if isinstance(argument, Volume | Study):
             volume = argument
         if argument is Token.PROGRESS:
             return lambda share: send(replies, (Token.PROGRESS, share))

@@ -1,0 +1,147 @@
+"""Slice views on a study: each shows one series, in the slab and the plane where it stands."""
+
+import numpy as np
+
+from ..series import Series
+from ..volume import Floats
+from .nodes import Node, Scene, modifying, nodes_of, read_matrix
+from .scan import Scan
+from .studies import SceneSeries, SceneStudy, studies_in, study_of
+
+_PLANES = {"Red": "axial", "Yellow": "sagittal", "Green": "coronal"}
+_AXIAL_VIEW_MM = 90.0
+_SAME_PLANE = np.cos(np.radians(45))
+
+
+class StudyViews:
+    """Call `follow` often. Like the workflow, it compares the views with what it last saw."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self._seen: dict[Node, Floats] = {}
+
+    def show(self, study: SceneStudy, point: Floats | None = None) -> None:
+        """Put the series in use into the three views, each in its own plane, on a point or else in the middle."""
+        waiting, lead = study.in_use, study.in_use[0]
+        slabs = _placed(lead)
+        middle = slabs[len(slabs) // 2]
+        point = middle.to_ras(np.array(middle.array.shape) // 2) if point is None else point
+        own = {name: next((s for s in waiting if _placed(s).plane == plane), None) for name, plane in _PLANES.items()}
+        spare = [one for one in waiting if one not in own.values()]
+        for view, layers in self._views():
+            if (name := view.GetLayoutName()) not in _PLANES:
+                continue
+            one = own[name] or (spare.pop(0) if spare else None)
+            plane = _placed(one).plane if one else _PLANES[name]
+            view.SetOrientation(plane.capitalize())
+            view.JumpSliceByCentering(*point)
+            self._enter(view, layers, one or lead, point)
+            shape = np.maximum(view.GetDimensions()[:2], 1)
+            span_mm = np.ptp(slabs.corners[:, 2]) if plane != "axial" else _AXIAL_VIEW_MM
+            view.SetFieldOfView(*(span_mm * shape / shape.min()), 1)
+
+    def replace_sources(self, study: SceneStudy) -> None:
+        """Where a view shows a user's own node of the study, which is not aligned, show the study's."""
+        for view, layers in self._views():
+            for one in study.series:
+                if one.slabs and self.scene.GetNodeByID(layers.GetBackgroundVolumeID() or "") in one.sources:
+                    self._enter(view, layers, one, _pose(view)[:3, 3])
+
+    def follow(self) -> None:
+        """Change the slab of each view that has left its own, or in which the mouse has."""
+        series = [one for study in studies_in(self.scene) for one in study.series if len(one.slabs) > 1]
+        seen, self._seen = self._seen, {}
+        for view, layers in self._views() if series else ():
+            node = self.scene.GetNodeByID(layers.GetBackgroundVolumeID() or "")
+            if one := next((one for one in series if node in one.slabs), None):
+                self._follow(view, layers, one, one.slabs.index(node), seen.get(view))
+                self._seen[view] = _pose(view)
+
+    def _follow(self, view: Node, layers: Node, one: SceneSeries, current: int, before: Floats | None) -> None:
+        pose, (mouse_view, mouse, crosshair) = _pose(view), self._cursor()
+        if before is not None and np.array_equal(pose, before) and view is not mouse_view:
+            return
+        slabs, point = _placed(one), pose[:3, 3]
+        slab = slabs[current]
+        if abs(pose[:3, 2] @ slab.normal) < _SAME_PLANE and view is mouse_view:
+            point = mouse
+        elif before is not None and np.array_equal(pose, before):
+            return
+        elif crosshair is not None and abs((crosshair - point) @ pose[:3, 2]) < 1e-3 and view is not mouse_view:
+            point = crosshair if mouse_view else point  # Shift and the mouse in another view brought it here
+        k = slab.to_index(point)[0]
+        if -0.5 <= k <= len(slab.array) - 0.5:
+            self._extend(layers, one, slabs, current, point)
+            return
+        step = point - (pose if before is None else before)[:3, 3]
+        slices = np.linalg.norm(step) / slab.spacing[2]
+        scrolled = (
+            slices > 0.5
+            and abs(slices - round(slices)) < 0.01
+            and abs(step @ slab.normal) > 0.999 * np.linalg.norm(step)
+        )
+        if not scrolled:
+            if slabs.slab_at(point) != current:
+                self._enter(view, layers, one, point)
+            return
+        # Scrolling shows every slice in turn, and no gap. Past the last slab it stops.
+        beyond = _neighbour(slabs, current, point)
+        target = slabs[beyond]
+        index = target.to_index(point)
+        outwards = np.sign(k) * np.sign(target.normal @ slab.normal)
+        index[0] = (len(target.array) - 1) * ((outwards < 0) != (beyond == current))
+        self._enter(view, layers, one, target.to_ras(index), beyond)
+
+    def _enter(self, view: Node, layers: Node, one: SceneSeries, point: Floats, number: int | None = None) -> None:
+        """Show a slab, by default the one at the point. A view of about its plane turns into that plane."""
+        slabs = _placed(one)
+        number = int(slabs.slab_at(point)) if number is None else number
+        node = one.slabs[number]
+        if (old := self.scene.GetNodeByID(layers.GetBackgroundVolumeID() or "")) in one.slabs:
+            node.GetDisplayNode().SetWindowLevel(old.GetDisplayNode().GetWindow(), old.GetDisplayNode().GetLevel())
+        layers.SetBackgroundVolumeID(node.GetID())
+        self._extend(layers, one, slabs, number, point)
+        if view.GetViewGroup() == 0 and abs(_pose(view)[:3, 2] @ slabs[number].normal) > _SAME_PLANE:
+            with modifying(view):
+                view.RotateToVolumePlane(node)
+                view.JumpSliceByOffsetting(*point)
+        self._seen[view] = _pose(view)
+
+    def _extend(self, layers: Node, one: SceneSeries, slabs: Series, current: int, point: Floats) -> None:
+        """Slicer scrolls no further than its layers reach, so the next slab lies unseen in a free foreground."""
+        foreground = self.scene.GetNodeByID(layers.GetForegroundVolumeID() or "")
+        if foreground is None or (study_of(foreground) and not layers.GetForegroundOpacity()):
+            beyond = _neighbour(slabs, current, point)
+            layers.SetForegroundOpacity(0)
+            layers.SetForegroundVolumeID(one.slabs[beyond].GetID() if beyond != current else None)
+
+    def _views(self) -> list[tuple[Node, Node]]:
+        views = nodes_of(self.scene, "vtkMRMLSliceNode")
+        pairs = [
+            (view, self.scene.GetSingletonNode(view.GetLayoutName(), "vtkMRMLSliceCompositeNode")) for view in views
+        ]
+        return [(view, layers) for view, layers in pairs if layers]
+
+    def _cursor(self) -> tuple[Node | None, Floats, Floats | None]:
+        """The slice view under the mouse, the mouse in the world, and the crosshair."""
+        node, mouse = self.scene.GetSingletonNode("default", "vtkMRMLCrosshairNode"), [0.0] * 3
+        if node is None:
+            return None, np.zeros(3), None
+        node.GetCursorPositionRAS(mouse)
+        return node.GetCursorPositionXYZ([0.0] * 3), np.array(mouse), np.array(node.GetCrosshairRAS())
+
+
+def _placed(one: SceneSeries) -> Series:
+    return Series(Scan(node).slabs[0] for node in one.slabs)
+
+
+def _pose(view: Node) -> Floats:
+    return read_matrix(lambda matrix: matrix.DeepCopy(view.GetSliceToRAS()))
+
+
+def _neighbour(slabs: Series, current: int, point: Floats) -> int:
+    """The next slab past the end of the current one that a point is nearer to, or else the current one."""
+    centres = np.array([slab.corners.mean(axis=0) for slab in slabs])
+    ahead = (centres - centres[current]) @ slabs[current].normal
+    ahead *= np.sign((point - centres[current]) @ slabs[current].normal)
+    return int(np.where(ahead > 0, ahead, np.inf).argmin()) if (ahead > 0).any() else current
