@@ -29,7 +29,7 @@ def uv_run(*arguments: str) -> None:
     if not uv.exists():
         venv.create(TOOLS.parent, clear=True, with_pip=True)
         call(TOOLS / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv")
-    call(uv, "run", "--quiet", *arguments)
+    call(uv, "run", "--quiet", "--compile-bytecode", *arguments)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ def here(entry: Entry, at_mm: float) -> str:
         area=profile.area_mm2[n], least=profile.least_width_mm[n], greatest=profile.greatest_width_mm[n]
     )
     marks = [f"<b>{mark}</b>" for mark in profile.marks((at_mm, at_mm))]
-    return ", ".join([sizes, *marks] if entry.measures.nerve.seen[n] else marks)
+    return ", ".join([sizes, *marks] if np.isfinite(profile.area_mm2[n]) else marks)
 
 
 def findings(entry: Entry, shown: Sequence[Entry]) -> str:

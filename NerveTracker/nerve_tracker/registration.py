@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import SimpleITK as sitk
 from numpy.typing import NDArray
-from scipy import fft, ndimage
+from scipy import ndimage
 
 from .errors import InputError
 from .series import Series
@@ -20,7 +20,7 @@ _LATTICE_MM, _SURVEY_MM = 1.5, 5.0
 _SPINE_RADIUS_MM, _LONGEST_SPINE_MM = 40.0, 300.0
 _LEAST_SHARED_MM3 = 20_000  # about one vertebra
 _LEAST_PEAK = 6.5  # standard deviations. By chance, the best of the 9,261 shifts tried is about 4
-_SAMPLES = 30_000
+_SAMPLES = 20_000
 _AROUND = 13  # lattice points
 
 type Lattice = NDArray[np.float32]
@@ -45,7 +45,7 @@ def register(moving: Series, fixed: Series) -> Floats:
     method.SetMetricSamplingPercentage(min(_SAMPLES / known.sum(), 1.0), seed=1)
     method.MetricUseFixedImageGradientFilterOff()
     method.MetricUseMovingImageGradientFilterOff()
-    method.SetOptimizerAsRegularStepGradientDescent(1.5, 0.03, 40, 0.6, gradientMagnitudeTolerance=1e-9)
+    method.SetOptimizerAsRegularStepGradientDescent(1.5, 0.04, 40, 0.6, gradientMagnitudeTolerance=1e-9)
     spread = spine.to_ras(np.argwhere(spine.array)).var(axis=0)
     method.SetOptimizerScales([*(spread.sum() - spread).tolist(), 1, 1, 1])  # a turn counts by how far it moves points
     method.SetInitialTransform(transform)
@@ -118,8 +118,8 @@ def _blurred_like(slab: Volume, other: Series, lattice: Volume) -> Volume | None
 def _best_shift(ours: Lattice, theirs: Lattice) -> Floats:
     """Where to start. Among all shifts, the right one is a sharp peak of the cross-correlation."""
     reach = round(_FARTHEST_MM / _LATTICE_MM)
-    shape = [fft.next_fast_len(size + reach, real=True) for size in ours.shape]
-    scores = fft.irfftn(fft.rfftn(ours, shape).conj() * fft.rfftn(theirs, shape), shape)
+    padded: dict[str, Any] = {"s": [(size + reach + 15) // 16 * 16 for size in ours.shape], "axes": (0, 1, 2)}
+    scores = np.fft.irfftn(np.fft.rfftn(ours, **padded).conj() * np.fft.rfftn(theirs, **padded), **padded)
     scores = scores[np.ix_(*[range(-reach, reach + 1)] * 3)]
     peak = np.array(np.unravel_index(scores.argmax(), scores.shape)) - reach
     if scores.max() - scores.mean() <= _LEAST_PEAK * scores.std() or np.abs(peak).max() == reach:

@@ -9,8 +9,10 @@ import traceback
 from pathlib import Path
 
 import numpy as np
+import qt
 import SampleData
 import slicer
+from DICOMLib import DICOMUtils
 
 from nerve_tracker import Settings, phantoms
 from nerve_tracker.scene import Step
@@ -18,6 +20,8 @@ from nerve_tracker.scene.scan import add_volume
 from NerveTrackerLib.self_test import click_in_slice, wait_until
 
 DOCS = Path(__file__).parents[2] / "docs"
+RELEASED = Path(__file__).parents[1] / "released" / "ccebaa1"
+INPUTS = Path(os.environ["INPUTS"])
 SAMPLE = phantoms.lumbar_scan()
 ROOTS = SAMPLE.nerves
 
@@ -246,6 +250,63 @@ def check_deleting_nodes_during_a_review_is_harmless():
     widget.tabs.setCurrentWidget(widget.panel.widget)
 
 
+def open_the_module():
+    slicer.util.selectModule("NerveTracker")
+    return slicer.util.getModuleWidget("NerveTracker").panel, slicer.util.getModuleLogic("NerveTracker")
+
+
+def check_a_released_scene_opens_whole():
+    _panel, logic = open_the_module()
+    stored = json.loads((RELEASED / "contents.json").read_text("utf-8"))["nerves"]
+    slicer.util.loadScene(str(RELEASED / "scene.mrb"))
+    for nerve, expected in zip(logic.nerves(), stored, strict=True):
+        assert nerve.name == expected["name"] and abs(logic.measure(nerve).length_mm - expected["shown_mm"]) < 0.01
+
+
+def check_a_study_that_the_command_wrote_opens_and_can_be_edited():
+    panel, logic = open_the_module()
+    slicer.util.loadScene(str(INPUTS / "out/scene.mrb"))
+    (nerve,) = logic.nerves()
+    length = json.loads((INPUTS / "out/summary.json").read_text("utf-8"))["length_mm"]
+    logic.workflow.edit(nerve)
+    logic.workflow.wait()
+    assert not nerve.retouched and abs(logic.measure(nerve).length_mm - length) < 0.1
+    wait_until(lambda: panel.ui.seriesList.count == 2, 10)
+
+
+def check_a_study_is_opened_traced_and_unticked_in_the_panel():
+    panel, logic = open_the_module()
+    ui, workflow, root = panel.ui, logic.workflow, phantoms.lumbar_study(0, gap_mm=5).nerves[0]
+    panel.study.open(str(INPUTS / "tilted"))
+    wait_until(lambda: workflow.step is Step.START and ui.seriesList.isVisible(), 60)
+    assert ui.seriesList.item(0).text().startswith("axial T2: traced, 3 slabs")
+    trace(ui, workflow, root)
+    assert np.abs(workflow.active.clicks - root.seeds).max() < 0.5 and workflow.result.nerve.arc_mm[-1] > 50
+    for row, ticked in ((1, qt.Qt.Unchecked), (0, qt.Qt.Checked)):  # the last one stays
+        ui.seriesList.item(row).setCheckState(qt.Qt.Unchecked)
+        assert ui.seriesList.item(row).checkState() == ticked
+    assert [one.name for one in workflow.study.in_use] == ["axial T2"]
+
+
+def check_the_dicom_modules_volumes_give_the_folders_nerves():
+    _panel, logic = open_the_module()
+    roots = phantoms.lumbar_study(0, gap_mm=5).nerves[0], phantoms.spinal_root(0, oblique=False).nerves[0]
+
+    def tracked(source, root):
+        node, seeds = logic.openStudy(source), slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode")
+        slicer.util.updateMarkupsControlPointsFromArray(seeds, np.array([*root.seeds, root.pick]))
+        wall = logic.track(node, seeds).result.nerve.wall
+        slicer.mrmlScene.Clear()
+        return wall
+
+    for name, root in zip(("tilted", "parallel"), roots, strict=True):
+        expected = tracked(INPUTS / name, root)
+        with tempfile.TemporaryDirectory() as folder, DICOMUtils.TemporaryDICOMDatabase(folder) as database:
+            DICOMUtils.importDicom(str(INPUTS / name), database)
+            DICOMUtils.loadPatientByUID(database.patients()[0])
+            assert np.array_equal(tracked(slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")[-1], root), expected)
+
+
 def check_reload_takes_up_new_code_and_keeps_the_nerves():
     ui, workflow = open_on_the_sample()
     trace(ui, workflow, ROOTS[1])
@@ -273,6 +334,8 @@ def run():
                 raised.append(traceback.format_exc())
             slicer.mrmlScene.Clear()
             errors = [line for line in log_lines()[start:] if line.startswith(("[ERROR]", "[CRITICAL]", "[FATAL]"))]
+            # Slicer logs this for any view that was saved in an oblique plane, and restores the plane all the same.
+            errors = [line for line in errors if "invalid orientation preset name: Reformat" not in line]
             failures[name.removeprefix("check_")] = "\n".join(raised + errors)
             Path(os.environ["REPORT"]).write_text(json.dumps(failures), "utf-8")
 

@@ -17,11 +17,12 @@ import nerve_tracker as nt
 from nerve_tracker import cli, phantoms
 from nerve_tracker.scene import Tracker, Workflow, files, labelled, markups, segments, views
 from nerve_tracker.scene.colouring import Colouring
-from nerve_tracker.scene.nodes import add_node, remove_node
+from nerve_tracker.scene.nodes import add_node, nodes_of, remove_node
 from nerve_tracker.scene.review import Review
 from nerve_tracker.scene.scan import add_volume
 from nerve_tracker.worker import Worker
 
+FOUR_UP = 3
 MODIFIED_NS = 1_700_000_000 * 10**9  # a batch's records hold its inputs' dates, which git does not keep
 
 
@@ -84,7 +85,8 @@ def write_scene(folder, tracker):
 
     review, nerves = Review(workflow), workflow.nerves
     views.add_views(scene, scan, nerves[0].result.nerve.centerline)
-    scene.AddNewNodeByClass("vtkMRMLLayoutNode")
+    review.views.layout.AddLayoutDescription(FOUR_UP, "<layout/>")
+    review.views.layout.SetViewArrangement(FOUR_UP)
     review.measuring.set_other(*review.measuring.add_ganglion(nerves[1]))
     review.choose(nerves[0])
     review.open()
@@ -92,6 +94,9 @@ def write_scene(folder, tracker):
     review.close()
     review.colours.colouring = Colouring.NARROWING
     review.wait()
+    hierarchy = scene.GetSubjectHierarchyNode()
+    for node in nodes_of(scene, "vtkMRMLSegmentationNode"):  # as the desktop does by itself
+        hierarchy.CreateItem(hierarchy.GetSceneItemID(), node)
     files.save_scene(scene, folder / "scene.mrb")
     return {
         "nerves": [

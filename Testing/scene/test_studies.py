@@ -39,11 +39,12 @@ def opened(workflow, folder):
 def load(scene, routine):
     """Add the volumes as the DICOM module does: one for each slab, or one under a transform for them all."""
     hierarchy = scene.GetSubjectHierarchyNode()
-    study = hierarchy.CreateStudyItem(hierarchy.CreateSubjectItem(hierarchy.GetSceneItemID(), "Doe"), "MRI")
+    patient = hierarchy.CreateSubjectItem(hierarchy.GetSceneItemID(), "Doe")
 
     def add(volume, name):
         node = add_volume(scene, volume, name)
         node.SetAttribute("DICOM.instanceUIDs", " ".join(f"{node.GetID()}.{k}" for k in range(len(volume.array))))
+        hierarchy.SetItemUID(study := hierarchy.CreateStudyItem(patient, "MRI"), "DICOM", "1.9")
         item = hierarchy.CreateItem(study, node)
         hierarchy.SetItemUID(item, "DICOM", name)
         hierarchy.SetItemAttribute(item, "DICOM.SeriesDescription", name)
@@ -83,7 +84,7 @@ def red(scene):
     return (scene.GetSingletonNode("Red", f"vtkMRMLSlice{kind}Node") for kind in ("", "Composite"))
 
 
-def test_a_study_and_its_nerve_survive_saving(opened, trace, routine, reopen, tracker, tmp_path):
+def test_a_study_and_its_nerve_survive_saving(opened, trace, routine, reopen, tracker, tmp_path, capfd):
     nerve = trace(*clicks(routine.nerves[0]))
     opened.keep("L5 left")
     opened.finish()
@@ -94,6 +95,8 @@ def test_a_study_and_its_nerve_survive_saving(opened, trace, routine, reopen, tr
     files.save_scene(opened.scene, tmp_path / "study.mrb")
 
     again = Workflow(reopen(tmp_path / "study.mrb"), tracker)
+    # Slicer logs this for any view that was saved in an oblique plane, and restores the plane all the same.
+    assert all("preset name: Reformat" in line for line in capfd.readouterr().err.splitlines() if "vtk" in line)
     again.edit(nerve := again.nerves[0])
     again.wait()
     assert [(one.name, len(one.slabs), one.used) for one in again.study.series] == [

@@ -1,7 +1,8 @@
 """From a folder, or from what Slicer loaded of one, to a scan."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -9,14 +10,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError, SeriesLeftOut
+from ..errors import InputError
 from ..series import Series
 from ..study import Study
 from ..volume import Volume, require_size
 from . import choice
 from .choice import Candidate
 from .slabs import by_series, by_slab
-from .slices import Slice, decoded, files_near, require_pixels, slices_of
+from .slices import Slice, decoded, files_near, slices_of, whole_file
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,14 @@ class Reading:
         return len(self.study.series) == len(self.study.first) == 1
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """pydicom warns of every value that bends the standard, and a reading's lines tell of a series left out."""
+    with warnings.catch_warnings(action="ignore"):
+        yield
+
+
+@_quietly()
 def read_study(path: str | PathLike[str], series: Sequence[str] = ()) -> Reading:
     """Read the series of a folder that help, or those named, the first leading. A file stands for its own series."""
     candidates = _candidates(Path(path))
@@ -39,6 +48,7 @@ def read_study(path: str | PathLike[str], series: Sequence[str] = ()) -> Reading
     return _read(chosen, candidates)
 
 
+@_quietly()
 def read_series(path: Path, series: Sequence[str] = ()) -> Volume:
     """Read one evenly spaced series, as trained models need. Nothing is chosen for the user."""
     candidates = _candidates(path)
@@ -53,6 +63,7 @@ def read_series(path: Path, series: Sequence[str] = ()) -> Volume:
     return _pixels(chosen[0])[0]
 
 
+@_quietly()
 def read_loaded(volumes: Sequence[tuple[list[Slice], list[Path]]], shown: str, leading: bool) -> Reading | None:
     """The study of volumes that Slicer loaded: each as its slices and, if they are at hand, its files.
 
@@ -86,7 +97,7 @@ def _completed(loaded: list[Slice], files: list[Path]) -> list[Slice]:
 def _candidates(path: Path) -> list[Candidate]:
     slices = slices_of(files_near(path))
     if path.is_file():
-        require_pixels(path)
+        whole_file(path)
     else:
         _require_one_study(slices, path)
     candidates = [Candidate(*item) for item in by_series(slices).items()]
@@ -113,8 +124,7 @@ def _read(chosen: list[Candidate], candidates: list[Candidate]) -> Reading:
     for one in chosen:
         twins = sum(other.name == one.name for other in by_name.values())
         by_name[f"{one.name} ({twins + 1})" if twins else one.name] = one
-    with warnings.catch_warnings(action="ignore", category=SeriesLeftOut):  # the lines say it
-        study = Study({name: _pixels(one) for name, one in by_name.items()})
+    study = Study({name: _pixels(one) for name, one in by_name.items()})
     lines = [f"{one}  {name}: {study.describe(name)}" for name, one in by_name.items()]
     used = {piece for one in chosen for piece in one.slices}
     lines += [f"{one}  passed over: {one.fault or 'not needed'}" for one in candidates if one.slices[0] not in used]

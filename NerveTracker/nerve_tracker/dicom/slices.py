@@ -1,7 +1,6 @@
 """Single slices: where each lies, what its header says of it, and its pixels."""
 
 import os
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -77,14 +76,13 @@ def slices_of(files: Iterable[Path]) -> list[Slice]:
     import pydicom
 
     found = []
-    with warnings.catch_warnings(action="ignore"):  # pydicom warns of every value that bends the standard
-        for file in files:
-            try:
-                header = pydicom.dcmread(file, stop_before_pixels=True)
-                frames = header.get("PerFrameFunctionalGroupsSequence") or [None]
-                found += [piece for n, frame in enumerate(frames) if (piece := _slice(file, header, n, frame))]
-            except Exception as error:  # a damaged header raises nearly anything
-                raise _damaged(file) from error
+    for file in files:
+        try:
+            header = pydicom.dcmread(file, stop_before_pixels=True)
+            frames = header.get("PerFrameFunctionalGroupsSequence") or [None]
+            found += [piece for n, frame in enumerate(frames) if (piece := _slice(file, header, n, frame))]
+        except Exception as error:  # a damaged header raises nearly anything
+            raise _damaged(file) from error
     return found
 
 
@@ -102,20 +100,20 @@ def decoded(slices: Sequence[Slice], images: dict[Path, NDArray]) -> NDArray:
     return np.stack(planes)
 
 
-def require_pixels(file: Path) -> None:
-    """The decoder would leave the rest of a truncated slice blank."""
+def whole_file(file: Path) -> Any:
+    """The data set of an image, which is refused if it is cut short."""
     import pydicom
     from pydicom.pixels.utils import get_expected_length
 
     try:
-        with warnings.catch_warnings(action="ignore"):
-            image = pydicom.dcmread(file)
-            least = 1 if image.file_meta.TransferSyntaxUID.is_compressed else get_expected_length(image)
-            whole = len(image.PixelData) >= least
+        image = pydicom.dcmread(file)
+        least = 1 if image.file_meta.TransferSyntaxUID.is_compressed else get_expected_length(image)
+        whole = len(image.PixelData) >= least
     except Exception as error:
         raise _damaged(file) from error
     if not whole:
         raise _damaged(file)
+    return image
 
 
 def _slice(file: Path, header: Any, index: int, frame: Any) -> Slice | None:
@@ -165,12 +163,18 @@ def _slice(file: Path, header: Any, index: int, frame: Any) -> Slice | None:
 
 
 def _decode(file: Path) -> NDArray:
+    """pydicom is several times quicker, but has no JPEG decoders of its own. Those are GDCM's, in SimpleITK."""
     import SimpleITK as sitk
+    from pydicom import uid
 
-    require_pixels(file)
+    image = whole_file(file)
+    plain = image.file_meta.TransferSyntaxUID in (*uid.UncompressedTransferSyntaxes, uid.RLELossless)
+    as_stored = image.get("PhotometricInterpretation") == "MONOCHROME2" and "NumberOfFrames" not in image
     try:
+        if plain and as_stored and (image.get("RescaleSlope", 1), image.get("RescaleIntercept", 0)) == (1, 0):
+            return np.asarray(image.pixel_array[None])
         return np.asarray(sitk.GetArrayFromImage(sitk.ReadImage(file, imageIO="GDCMImageIO")))
-    except RuntimeError as error:
+    except (RuntimeError, ValueError, AttributeError) as error:
         advice = f"The pixels of a DICOM file cannot be decoded. Export the series uncompressed:\n{file}"
         raise InputError(advice) from error
 

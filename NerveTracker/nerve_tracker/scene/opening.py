@@ -73,17 +73,20 @@ def _is_loaded_mri(node: Node) -> bool:
 
 
 def _siblings(node: Node) -> list[Node]:
-    """The volumes of the node's DICOM study, itself among them."""
+    """The volumes of the node's DICOM study, itself last: of two copies of a slice, the later counts."""
     hierarchy = node.GetScene().GetSubjectHierarchyNode()
 
-    def study_item(volume: Node) -> int:
+    def study(volume: Node) -> str | int:
+        """By its UID: where an anonymiser gave it the patient's ID, Slicer makes an item for each series."""
         item = hierarchy.GetItemByDataNode(volume)
-        return int(item and hierarchy.GetItemAncestorAtLevel(item, "Study"))
+        above = item and hierarchy.GetItemAncestorAtLevel(item, "Study")
+        return above and (hierarchy.GetItemUID(above, "DICOM") or above)
 
-    if not study_item(node):
-        return [node]
-    volumes = nodes_of(node.GetScene(), "vtkMRMLScalarVolumeNode")
-    return [other for other in volumes if _is_loaded_mri(other) and study_item(other) == study_item(node)]
+    volumes = nodes_of(node.GetScene(), "vtkMRMLScalarVolumeNode") if study(node) else []
+    return [
+        *(other for other in volumes if other is not node and _is_loaded_mri(other) and study(other) == study(node)),
+        node,
+    ]
 
 
 def _tags(node: Node) -> Tags:

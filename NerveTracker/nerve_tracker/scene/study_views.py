@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..series import Series
-from ..volume import Floats
+from ..volume import Floats, Volume
 from .nodes import Node, Scene, modifying, nodes_of, read_matrix
 from .scan import Scan
 from .studies import SceneSeries, SceneStudy, studies_in, study_of
@@ -34,8 +34,9 @@ class StudyViews:
             one = own[name] or (spare.pop(0) if spare else None)
             plane = _placed(one).plane if one else _PLANES[name]
             view.SetOrientation(plane.capitalize())
-            view.JumpSliceByCentering(*point)
-            self._enter(view, layers, one or lead, point)
+            at, number = _on_a_slice(_placed(one), point) if one else (point, None)
+            view.JumpSliceByCentering(*at)
+            self._enter(view, layers, one or lead, at, number)
             shape = np.maximum(view.GetDimensions()[:2], 1)
             span_mm = np.ptp(slabs.corners[:, 2]) if plane != "axial" else _AXIAL_VIEW_MM
             view.SetFieldOfView(*(span_mm * shape / shape.min()), 1)
@@ -46,6 +47,8 @@ class StudyViews:
             for one in study.series:
                 if one.slabs and self.scene.GetNodeByID(layers.GetBackgroundVolumeID() or "") in one.sources:
                     self._enter(view, layers, one, _pose(view)[:3, 3])
+                if one.slabs and self.scene.GetNodeByID(layers.GetForegroundVolumeID() or "") in one.sources:
+                    layers.SetForegroundVolumeID(one.slabs[_placed(one).slab_at(_pose(view)[:3, 3])].GetID())
 
     def follow(self) -> None:
         """Change the slab of each view that has left its own, or in which the mouse has."""
@@ -59,38 +62,28 @@ class StudyViews:
 
     def _follow(self, view: Node, layers: Node, one: SceneSeries, current: int, before: Floats | None) -> None:
         pose, (mouse_view, mouse, crosshair) = _pose(view), self._cursor()
-        if before is not None and np.array_equal(pose, before) and view is not mouse_view:
+        moved = before is None or not np.array_equal(pose, before)
+        if not moved and view is not mouse_view:
             return
-        slabs, point = _placed(one), pose[:3, 3]
+        slabs, point, normal = _placed(one), pose[:3, 3], pose[:3, 2]
         slab = slabs[current]
-        if abs(pose[:3, 2] @ slab.normal) < _SAME_PLANE and view is mouse_view:
+        if view is mouse_view and abs(normal @ slab.normal) < _SAME_PLANE:
             point = mouse
-        elif before is not None and np.array_equal(pose, before):
+        elif not moved:
             return
-        elif crosshair is not None and abs((crosshair - point) @ pose[:3, 2]) < 1e-3 and view is not mouse_view:
-            point = crosshair if mouse_view else point  # Shift and the mouse in another view brought it here
+        elif mouse_view not in (None, view) and abs((crosshair - point) @ normal) < 1e-3:
+            point = crosshair  # Shift and the mouse, in another view, brought it here
         k = slab.to_index(point)[0]
         if -0.5 <= k <= len(slab.array) - 0.5:
             self._extend(layers, one, slabs, current, point)
-            return
-        step = point - (pose if before is None else before)[:3, 3]
-        slices = np.linalg.norm(step) / slab.spacing[2]
-        scrolled = (
-            slices > 0.5
-            and abs(slices - round(slices)) < 0.01
-            and abs(step @ slab.normal) > 0.999 * np.linalg.norm(step)
-        )
-        if not scrolled:
-            if slabs.slab_at(point) != current:
-                self._enter(view, layers, one, point)
-            return
-        # Scrolling shows every slice in turn, and no gap. Past the last slab it stops.
-        beyond = _neighbour(slabs, current, point)
-        target = slabs[beyond]
-        index = target.to_index(point)
-        outwards = np.sign(k) * np.sign(target.normal @ slab.normal)
-        index[0] = (len(target.array) - 1) * ((outwards < 0) != (beyond == current))
-        self._enter(view, layers, one, target.to_ras(index), beyond)
+        elif before is not None and _is_scroll(slab, point - before[:3, 3]):
+            # Scrolling shows every slice in turn, and no gap. Past the last slab it stops.
+            target = slabs[beyond := _neighbour(slabs, current, point)]
+            index, backwards = target.to_index(point), k * (target.normal @ slab.normal) < 0
+            index[0] = len(target.array) - 1 if backwards != (beyond == current) else 0
+            self._enter(view, layers, one, target.to_ras(index), beyond)
+        elif slabs.slab_at(point) != current:
+            self._enter(view, layers, one, point)
 
     def _enter(self, view: Node, layers: Node, one: SceneSeries, point: Floats, number: int | None = None) -> None:
         """Show a slab, by default the one at the point. A view of about its plane turns into that plane."""
@@ -122,17 +115,30 @@ class StudyViews:
         ]
         return [(view, layers) for view, layers in pairs if layers]
 
-    def _cursor(self) -> tuple[Node | None, Floats, Floats | None]:
+    def _cursor(self) -> tuple[Node | None, Floats, Floats]:
         """The slice view under the mouse, the mouse in the world, and the crosshair."""
         node, mouse = self.scene.GetSingletonNode("default", "vtkMRMLCrosshairNode"), [0.0] * 3
         if node is None:
-            return None, np.zeros(3), None
+            return None, np.zeros(3), np.zeros(3)
         node.GetCursorPositionRAS(mouse)
         return node.GetCursorPositionXYZ([0.0] * 3), np.array(mouse), np.array(node.GetCrosshairRAS())
 
 
 def _placed(one: SceneSeries) -> Series:
     return Series(Scan(node).slabs[0] for node in one.slabs)
+
+
+def _on_a_slice(slabs: Series, point: Floats) -> tuple[Floats, int]:
+    """The nearest place in the middle of a slice, and its slab."""
+    slab = slabs[number := int(slabs.slab_at(point))]
+    k, j, i = slab.to_index(point)
+    return slab.to_ras((np.clip(round(k), 0, len(slab.array) - 1), j, i)), number
+
+
+def _is_scroll(slab: Volume, step: Floats) -> bool:
+    """Whether a view moved by whole slices, square to them. A jump to a point hardly ever does."""
+    slices = round(float(step @ slab.normal) / slab.spacing[2])
+    return bool(slices and np.allclose(step, slices * slab.spacing[2] * slab.normal, atol=0.03))
 
 
 def _pose(view: Node) -> Floats:
