@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 import nerve_tracker as nt
@@ -149,3 +150,11 @@ def test_a_known_place_is_taken_as_it_is_and_a_study_crosses_to_a_worker_at_its_
     assert len(pickle.dumps(study)) < 1.1 * sum(one.array.nbytes for slabs in routine.series.values() for one in slabs)
     with pytest.raises(nt.InputError, match="follow the first"):
         nt.Study(routine.series, {"axial T2": rigid(shift=(1, 0, 0))})
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_distant_clicks_find_no_nerve_in_noise_on_thick_slices(seed):
+    rng = np.random.default_rng(seed)
+    noise = ndimage.gaussian_filter(rng.normal(size=(28, 100, 100)), (0, 1.5, 1.5))
+    with pytest.raises(nt.NoNerveError):
+        nt.track(nt.Volume(noise, np.diag([0.5, 0.5, 3.5, 1])), [(22, 25, 24), (28, 25, 74)], [(25, 26, 49)])

@@ -211,3 +211,20 @@ def test_a_weak_stretch_does_not_read_as_free_of_narrowing(tube, ramp):
     confidence = np.where(np.abs(tube().arc_mm - 40) < 3, 0.1, 1.0)
     text = nt.measure(tube(confidence=confidence), ramp).narrowing_text
     assert text == "not assessed from 37.2 to 42.8 mm (low confidence); none found elsewhere"
+
+
+def test_every_narrowing_is_listed_with_the_worst_first(tube, ramp):
+    def radius(at):
+        return 2 * np.sqrt(1 - 0.4 * np.exp(-(((at - 28) / 3) ** 2)) - 0.6 * np.exp(-(((at - 62) / 3) ** 2)))
+
+    m = nt.measure(tube(radius), ramp)
+    assert [(round(one.at_mm), round(one.percent, -1)) for one in m.narrowings] == [(62, 60), (28, 40)]
+    assert m.narrowing is m.narrowings[0]
+
+
+@pytest.mark.parametrize(("inside", "behind", "expected"), [(30, 100, 1), (30, 20, 0.5), (200, 20, np.nan)])
+def test_the_free_share_of_the_wall_is_what_fluid_touches(tube, ramp, inside, behind, expected):
+    points = ramp.to_ras(np.moveaxis(np.indices(ramp.array.shape), 0, -1))
+    ground = np.where(points[..., 1] > 0, 100, behind)
+    scan = nt.Volume(np.where(np.hypot(points[..., 0], points[..., 1]) < 1.5, inside, ground), ramp.ijk_to_ras)
+    assert nt.measure(tube(), scan).profile.free == pytest.approx(np.full(181, expected), abs=0.07, nan_ok=True)

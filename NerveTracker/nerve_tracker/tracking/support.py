@@ -15,6 +15,7 @@ _AROUND_MM = 50.0
 _FOUND_IN_NOISE = 0.02  # a long search gathers this much evidence anywhere
 _HALTING_LOSS = 0.6  # evidence × mm
 _NEAR_POINTS = 8
+_DISTANT_MM = 15.0  # three of the thickest routine slices
 
 
 def check_support(nerve: Nerve, evidence: Floats, clicks: Clicks, clicked: np.ndarray, slabs: Series) -> None:
@@ -22,9 +23,9 @@ def check_support(nerve: Nerve, evidence: Floats, clicks: Clicks, clicked: np.nd
     # Along thick slices even noise is drawn out into tubes, so each millimetre counts for less.
     tangents = curves.unit(np.gradient(nerve.centerline, axis=0))[:, None]
     voxel_mm = np.linalg.norm(tangents @ slabs.voxel_edges_at(nerve.centerline), axis=(1, 2))
-    # Neither this nor what follows holds between the clicks, where the search was not free to choose its streak.
+    # Neither this nor what follows holds between distant clicks, where the search was not free to choose its streak.
     free = np.ones(len(evidence), bool)
-    free[clicked.min() : clicked.max()] = False
+    free[clicked.min() : clicked.max()] = np.ptp(nerve.arc_mm[clicked]) < _DISTANT_MM
     shown = evidence.clip(min=-0.1) / np.maximum(free * voxel_mm / 1.2, 1) * STEP_MM
     around = np.abs(nerve.arc_mm[:, None] - nerve.arc_mm[clicked]).min(axis=1) < _AROUND_MM
     # So does whatever lies beyond a gap: that may be the one streak in all the noise that looks like a tube.
