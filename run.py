@@ -20,7 +20,9 @@ NEWEST_PYTHON = "3.15"
 
 
 def call(*command: str | Path, cwd: Path = ROOT) -> None:
-    if status := subprocess.call(command, cwd=cwd):
+    # A pyenv shim that started this pins its own version for all children, which would hide the others from uv.
+    environment = {name: value for name, value in os.environ.items() if name not in ("PYENV_VERSION", "PYENV_DIR")}
+    if status := subprocess.call(command, cwd=cwd, env=environment):
         sys.exit(status)
 
 
