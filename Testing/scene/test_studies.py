@@ -122,7 +122,9 @@ def test_a_nerve_in_a_study_is_retouched_reviewed_merged_and_reported(opened, tr
     review.wait()
     assert review.sides and nerve.extra("straightened")
     page = review.measuring.save_report(opened.study.series[1].slabs[0], tmp_path).result()
-    assert "L5 right" in page.read_text("utf-8")
+    assert "L5 right" in page.read_text("utf-8") and "Doe" not in page.read_text("utf-8")
+    page = review.measuring.save_report(opened.volume_node, tmp_path, identify=True, overwrite=True).result()
+    assert "Doe^Jane" in page.read_text("utf-8")
     merged = merging.merge(opened.nerves)
     assert len(segments.read_voxels(merged.segmentation_node, merged.segment_id)[0]) > 1.5 * upper.sum()
 

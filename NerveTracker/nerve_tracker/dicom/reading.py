@@ -22,11 +22,15 @@ from .slices import Slice, decoded, files_near, slices_of, whole_file
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """A study; a line on each series, for the terminal only; and for each series, the `origin`s of its slices."""
+    """A study, and for each series the `origin`s of its slices.
+
+    The `lines` on each series and the `patient`'s name hold text of the files', so they never go into results.
+    """
 
     study: Study
     lines: list[str]
     origins: dict[str, set[str]]
+    patient: str
 
     @property
     def is_one_volume(self) -> bool:
@@ -128,7 +132,8 @@ def _read(chosen: list[Candidate], candidates: list[Candidate]) -> Reading:
     lines = [f"{one}  {name}: {study.describe(name)}" for name, one in by_name.items()]
     used = {piece for one in chosen for piece in one.slices}
     lines += [f"{one}  passed over: {one.fault or 'not needed'}" for one in candidates if one.slices[0] not in used]
-    return Reading(study, lines, {name: {piece.origin for piece in one.slices} for name, one in by_name.items()})
+    origins = {name: {piece.origin for piece in one.slices} for name, one in by_name.items()}
+    return Reading(study, lines, origins, chosen[0].slices[0].tags.patient)
 
 
 def _pixels(one: Candidate) -> Series:

@@ -27,9 +27,11 @@ _UIDS = "DICOM.instanceUIDs"
 
 
 def opening_folder(scene: Scene, worker: Worker, path: str | PathLike[str], series: Sequence[str]) -> Steps:
-    """Returns the node that stands for the study."""
+    """Returns the node that stands for the study, which is filed under its patient as the DICOM module would."""
     reading = yield from in_worker(worker, "nerve_tracker.dicom:read_study", fspath(path), list(series))
-    return SceneStudy.add(scene, reading).node
+    hierarchy = scene.GetSubjectHierarchyNode()
+    patient = reading.patient and hierarchy.CreateSubjectItem(hierarchy.GetSceneItemID(), reading.patient)
+    return SceneStudy.add(scene, reading, item=patient or 0).node
 
 
 def opening_loaded(node: Node, worker: Worker, file_of: FileFinder | None, *, leading: bool) -> Steps:
@@ -56,7 +58,12 @@ def opening_loaded(node: Node, worker: Worker, file_of: FileFinder | None, *, le
     if reading is None:
         return node
     lead = scene.GetNodeByID(min(next(iter(reading.origins.values())))) or node
-    return SceneStudy.add(scene, reading, (_acquisition_transform(lead) or lead).GetTransformNodeID()).node
+    hierarchy, transform_id = (
+        scene.GetSubjectHierarchyNode(),
+        (_acquisition_transform(lead) or lead).GetTransformNodeID(),
+    )
+    item = hierarchy.GetItemByDataNode(lead)
+    return SceneStudy.add(scene, reading, transform_id, item and hierarchy.GetItemParent(item)).node
 
 
 def from_dicom(node: Node | None) -> bool:
@@ -112,11 +119,8 @@ def _acquisition_transform(node: Node) -> Node | None:
 
 def _slices(node: Node) -> list[Slice]:
     """Each slice where the scanner took it, before any transform of the user's."""
-    volume, warp, tags = (
-        as_volume(node.GetImageData(), read_matrix(node.GetIJKToRASMatrix), 1.0),
-        _acquisition_transform(node),
-        _tags(node),
-    )
+    volume = as_volume(node.GetImageData(), read_matrix(node.GetIJKToRASMatrix), 1.0)  # any thickness admits one slice
+    warp, tags = _acquisition_transform(node), _tags(node)
     count, rows, columns = volume.array.shape
     corners = volume.to_ras([(k, *corner) for k in range(count) for corner in ((0, 0), (0, columns), (rows, 0))])
     if warp:

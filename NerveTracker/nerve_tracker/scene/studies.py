@@ -41,13 +41,14 @@ class SceneStudy:
     record: Node
 
     @classmethod
-    def add(cls, scene: Scene, reading: Reading, transform_id: str | None = None) -> "SceneStudy":
+    def add(cls, scene: Scene, reading: Reading, transform_id: str | None = None, item: int = 0) -> "SceneStudy":
+        """The slabs go under a transform, if any, and into a folder below an `item` of the subject hierarchy."""
         study, record, stored = reading.study, slicer.vtkMRMLScriptedModuleNode(), []
         record.SetName("NerveTracker study")
         record.SetAttribute(_FORMAT_ATTRIBUTE, str(FORMAT))
         scene.AddNode(record)
         hierarchy = scene.GetSubjectHierarchyNode()
-        folder = hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), "Aligned study")
+        folder = hierarchy.CreateFolderItem(item or hierarchy.GetSceneItemID(), "Aligned study")
         for n, name in enumerate(study.series):
             slabs = study.aligned.get(name, Series())
             for count, slab in enumerate(slabs, start=1):
@@ -95,9 +96,8 @@ class SceneStudy:
         """A world point that was placed on a volume, moved with it if that is a user's own node of this study."""
         for one in self.series:
             if clicked_on in one.sources and one.slabs:
-                return to_world(
-                    self.node, apply_affine(np.array(one.to_reference), from_world(self.node, point[None]))
-                )[0]
+                moved = apply_affine(np.array(one.to_reference), from_world(self.node, point[None]))
+                return to_world(self.node, moved)[0]
         return point
 
     @property
@@ -133,10 +133,8 @@ class StudyScan(Scan):
         ]
 
     def _placed(self, node: Node) -> Volume:
-        own = Scan(node)
-        return own.local.moved(
-            self._fit if node.GetParentTransformNode() is self.node.GetParentTransformNode() else own._fit
-        )
+        own, together = Scan(node), node.GetParentTransformNode() is self.node.GetParentTransformNode()
+        return own.local.moved(self._fit) if together else own.grid
 
 
 def studies_in(scene: Scene) -> list[SceneStudy]:
