@@ -46,6 +46,9 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/dicom/slabs.py
   nerve_tracker/dicom/slices.py
   nerve_tracker/errors.py
+  nerve_tracker/evidence/__init__.py
+  nerve_tracker/evidence/maps.py
+  nerve_tracker/evidence/network.py
   nerve_tracker/exemplars/__init__.py
   nerve_tracker/exemplars/acceptance.py
   nerve_tracker/exemplars/api.py
@@ -154,6 +157,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/tracking/doubts.py
   nerve_tracker/tracking/dynamics.py
   nerve_tracker/tracking/grafting.py
+  nerve_tracker/tracking/learned.py
   nerve_tracker/tracking/likelihood.py
   nerve_tracker/tracking/offspring.py
   nerve_tracker/tracking/particles.py
@@ -183,6 +187,7 @@ set(MODULE_PYTHON_RESOURCES
   Resources/UI/Review.ui
   Resources/UI/TrainedModels.ui
   Resources/requirements.txt
+  nerve_tracker/evidence/roots.onnx
   )
 
 slicerMacroBuildScriptedModule(

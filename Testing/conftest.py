@@ -11,12 +11,12 @@ from nerve_tracker.worker import Worker
 
 
 def pytest_addoption(parser):
-    parser.addoption("--arrays-only", action="store_true", help="leave out the tests that need slicer-core")
+    parser.addoption("--arrays-only", action="store_true", help="run only the array library's tests")
 
 
 def pytest_ignore_collect(collection_path, config):
-    needs_mrml = collection_path.name in ("cli", "desktop", "released", "scene")
-    return (needs_mrml and config.getoption("--arrays-only")) or None
+    beyond = collection_path.name in ("cli", "desktop", "released", "scene", "training")
+    return (beyond and config.getoption("--arrays-only")) or None
 
 
 @pytest.fixture(scope="session")

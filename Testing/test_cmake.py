@@ -6,7 +6,10 @@ import pytest
 MODULE = Path(__file__).parents[1] / "NerveTracker"
 
 
-@pytest.mark.parametrize(("variable", "pattern"), [("SCRIPTS", "**/*.py"), ("RESOURCES", "Resources/**/[!.]*.*")])
+@pytest.mark.parametrize(
+    ("variable", "pattern"), [("SCRIPTS", "**/*.py"), ("RESOURCES", "Resources/**/[!.]*.* **/*.onnx")]
+)
 def test_cmake_lists_exactly_the_files_on_disk(variable, pattern):
     listed = re.search(rf"set\(MODULE_PYTHON_{variable}(.*?)\)", (MODULE / "CMakeLists.txt").read_text("utf-8"), re.S)
-    assert sorted(listed[1].split()) == sorted(path.relative_to(MODULE).as_posix() for path in MODULE.glob(pattern))
+    on_disk = [path.relative_to(MODULE).as_posix() for part in pattern.split() for path in MODULE.glob(part)]
+    assert sorted(listed[1].split()) == sorted(on_disk)

@@ -10,7 +10,7 @@ ROOT = Path(nerve_tracker.__file__).parent
 LAYERS = [
     {"errors", "volume", "series", "registration", "study", "curves", "mesh", "nerve"},
     {"compiled", "worker", "phantoms", "dicom"},
-    {"surface", "measures"},
+    {"surface", "measures", "evidence"},
     {"tracking"},
     {"exemplars", "report"},
     {"__init__"},

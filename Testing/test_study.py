@@ -88,7 +88,7 @@ def test_a_nerve_runs_through_every_slab_with_one_wall(layout):
 
 
 def test_nothing_is_measured_or_trusted_between_slabs():
-    study = nt.Study({"axial": [slab(rod, 0), slab(rod, -24, 5)]})
+    study = nt.Study({"axial": [slab(rod, 1, 8, step=2), slab(rod, -23, 10, step=2)]})
     result = nt.track(study, [(0, 0, -1), (-0.7, 0, -7)])
     m = nt.measure(result.nerve, study)
     gap = np.abs(result.nerve.centerline[:, 2] + 18) < 3.4

@@ -65,7 +65,7 @@ class Engine:
         return self._job.progress
 
     def install(self) -> Job:
-        """Start downloading numba, numpy and scipy into the private folder."""
+        """Start downloading numba, OpenCV, numpy and scipy into the private folder."""
         if self.state is not EngineState.INSTALLING:
             self.worker.stop()
             job = self._installer.submit("nerve_tracker.worker.packages:install", str(REQUIREMENTS), str(self.folder))
@@ -98,7 +98,7 @@ class Engine:
         self.worker.stop()
 
     def _has_numba(self) -> bool:
-        return self.folder.is_dir() or importlib.util.find_spec("numba") is not None
+        return self.folder.is_dir() or all(map(importlib.util.find_spec, ("numba", "cv2")))
 
     def _begin(self, state: EngineState, job: Job) -> None:
         self.state, self._job, self.error = state, job, None

@@ -99,8 +99,8 @@ def engine_status(engine: Engine) -> str:
     """What stands between the user and tracking."""
     text = {
         EngineState.MISSING: _(
-            "NerveTracker needs the Python package numba: a download of about 110 MB, once. "
-            "It goes into a folder of its own, and changes nothing in Slicer."
+            "NerveTracker needs the Python packages numba and OpenCV: a download of up to 170 MB, once. "
+            "They go into a folder of their own, and change nothing in Slicer."
         ),
         EngineState.INSTALLING: _("Downloading numba…"),
         EngineState.STOPPED: _("The tracker is not running."),

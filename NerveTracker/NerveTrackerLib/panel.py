@@ -187,7 +187,7 @@ class Panel:
         (pointer.stop if pointer.placing else pointer.start)()
 
     def may_track(self) -> bool:
-        question = _("Download numba now? NerveTracker needs it, once: about 110 MB.")
+        question = _("Download numba and OpenCV now? NerveTracker needs them, once: up to 170 MB.")
         if (
             not self.engine.installed
             and not self._working

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from .volume import Floats, Volume
 
 _WIDEST_GAP_MM = 40.0  # a vertebra's height. Slabs further apart are not of one stretch of the spine
+_THICK_MM = 2.5
 _SEAM_MM = 0.5  # a slice's signal reaches a little past its nominal faces
 
 
@@ -28,6 +29,11 @@ class Series(tuple[Volume, ...]):
     def plane(self) -> str:
         """Which of "sagittal", "coronal" and "axial" the slices are nearest to."""
         return ("sagittal", "coronal", "axial")[np.abs([slab.normal for slab in self]).sum(axis=0).argmax()]
+
+    @property
+    def is_thick_axial(self) -> bool:
+        """Whether these are routine axial slices, thicker than a root is wide."""
+        return self.plane == "axial" and all(slab.spacing[slab.slice_axis] >= _THICK_MM for slab in self)
 
     def moved(self, matrix: Floats) -> "Series":
         """The same slabs, placed by a further 4×4 matrix."""

@@ -10,6 +10,7 @@ class Mark(StrEnum):
     THIN = "too thin for the voxels"
     NOT_SEEN = "not seen"
     NOT_SCANNED = "between slabs"
+    THICK = "slices too thick"
     LOST = "lost"
     CUT = "cut by an end"
 

@@ -53,9 +53,9 @@ def find_narrowing(
             np.maximum(shoulder, np.median(areas), out=shoulder, where=to_end < _SHOULDER_MM)
     reference = shoulders.min(axis=0)
     lost = 100 * (1 - np.divide(areas, reference, out=np.ones_like(areas), where=reference > 0)).clip(0, 1)
-    unscanned, present = profile.marked[Mark.NOT_SCANNED], ~profile.marked[Mark.NOT_SEEN]
-    lost *= np.interp(at, profile.at_mm, unscanned) < 0.5
-    along = np.where(present, np.interp(profile.at_mm, at, lost) * ~unscanned, 100.0)
+    unknown, present = profile.marked[Mark.NOT_SCANNED] | profile.marked[Mark.THICK], ~profile.marked[Mark.NOT_SEEN]
+    lost *= np.interp(at, profile.at_mm, unknown) < 0.5
+    along = np.where(unknown, np.nan, np.where(present, np.interp(profile.at_mm, at, lost), 100.0))
     lost = np.maximum(lost, 100 * (np.interp(at, profile.at_mm, present) < 0.5) * (reference > 0))
     confidence = around(np.interp(at, profile.at_mm, nerve.confidence), _DIP_MM).min(axis=1)
     wavering = np.interp(confidence, (0, 1), (_UNSURE_PERCENT, _SURE_PERCENT))

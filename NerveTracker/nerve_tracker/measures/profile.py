@@ -16,6 +16,7 @@ from .surroundings import free_share
 LEAST_VOXELS = 2.0
 """A section narrower than this, in any direction, is too thin for its size to be sure."""
 
+_WIDEST_ROOT_MM = 6.0  # a root moves by its own width between thick slices, and the cord does not
 _BEND_SPAN_MM = 3.0
 _CALIPERS = np.stack([wave(np.linspace(0, np.pi, 36, endpoint=False)) for wave in (np.cos, np.sin)])
 
@@ -92,6 +93,7 @@ def profile_of(nerve: Nerve, volume: AnyScan, to_scan: Warp | None = None) -> Pr
             Mark.THIN: seen & (widths < LEAST_VOXELS * voxel_widths).any(axis=1),
             Mark.NOT_SEEN: ~nerve.seen & ~unscanned,
             Mark.NOT_SCANNED: unscanned,
+            Mark.THICK: seen & (slabs.is_thick_axial and 2 * np.median(nerve.radii) < _WIDEST_ROOT_MM),
         },
     )
 

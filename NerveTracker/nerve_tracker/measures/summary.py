@@ -74,7 +74,9 @@ class Measures:
         parts += [f"lost at {at:.0f} mm, not assessed beyond" for at in self.lost_at_mm]
         for start, end in self.profile.stretches(self.profile.marked[Mark.NOT_SCANNED]):
             parts.append(f"not assessed from {start:.1f} to {end:.1f} mm ({Mark.NOT_SCANNED})")
-        if not found:  # a tract that left its root at a pinch shows only as a weak stretch
+        if self.profile.marked[Mark.THICK].any():
+            parts.insert(0, f"not assessed ({Mark.THICK})")
+        elif not found:  # a tract that left its root at a pinch shows only as a weak stretch
             weak = self.profile.stretches(self.profile.marked[Mark.WEAK])
             parts += [f"not assessed from {start:.1f} to {end:.1f} mm ({Mark.WEAK})" for start, end in weak]
             if not parts:

@@ -13,7 +13,13 @@ from .markup import Html, tag
 
 _LEFT, _WIDTH, _PLOT_HEIGHT, _SECTION_SIZE, _MOST_STRIP_HEIGHT = 26.0, 326.0, 80.0, 74.0, 70.0
 _OUTLINE, _DOUBT = "#f4d631", "#d95f02"
-_BANDS = {Mark.THIN: "#cfe3f5", Mark.WEAK: "#fdd9b5", Mark.NOT_SEEN: "#bbbbbb", Mark.NOT_SCANNED: "#e3dcef"}
+_BANDS = {
+    Mark.THICK: "#eeeeee",
+    Mark.THIN: "#cfe3f5",
+    Mark.WEAK: "#fdd9b5",
+    Mark.NOT_SEEN: "#bbbbbb",
+    Mark.NOT_SCANNED: "#e3dcef",
+}
 
 
 def drawing(entry: Entry, beside: list[Entry]) -> Html:

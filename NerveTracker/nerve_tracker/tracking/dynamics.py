@@ -12,6 +12,7 @@ from .particles import Particle
 
 _MOST_OVAL = 0.4  # the widths are then 7 to 3
 _OVAL_COST = 42.0
+_USUAL_ROOT_RADIUS_MM = 1.5
 _GROWTH_KEPT = 0.8
 _THINNEST = 0.33  # the least radius, as a share of the least diameter at the seeds
 _RADIUS_STEP_FLOOR_MM = 1.1  # a thread steps as a nerve of this radius does, so that it can widen again
@@ -88,6 +89,8 @@ def _grown(step: float) -> float:
 
 @helper
 def _allowed(radius: float, rules: Any) -> float:
+    if rules.learned:  # the map shows only the axis
+        return _USUAL_ROOT_RADIUS_MM
     return min(max(radius, rules.min_diameter_mm * _THINNEST), rules.max_diameter_mm / 2)
 
 

@@ -35,7 +35,11 @@ SHARPNESS = 40.0
 """The log likelihood of a particle for each unit of its `fit`."""
 BEST_FIT = 0.68
 """No scan gives more, so a particle that is too unlikely to win even then need not be weighed."""
+EVEN_ODDS = 0.1
+"""Where the network gives a root this probability, its map speaks neither for nor against a particle."""
 
+_PER_LOG_ODDS = 0.11  # so that the network's surest roots fit as well as a plain tube does
+_LEAST_PROBABILITY = 0.015
 _BY_CHANCE = 0.31  # about what a particle that was tuned to plain tissue scores
 _NO_NERVE = -0.35  # below this the fit counts little, so that a gap is crossed straight and not by chasing noise
 _NOTHING = -0.43  # no fit is worse than empty tissue's, or lineages would swerve round the place where a nerve resumes
@@ -81,6 +85,8 @@ def weigh(particle: Particle, tip: Any, voxels: Any, rules: Any, scratch: Any) -
     """Weigh a particle against what its parent `tip` expects. A tip with no contrast expects nothing."""
     _lay_probes(particle, rules, scratch)
     sample(voxels, scratch.probes)
+    if rules.learned:
+        return View(_learned_fit(scratch), 0.5, 0.0, 1.0, -1.0, 0.0)  # a map has the same looks everywhere
     _split_gradients(scratch, rules.gradient_metric)
     intensity, variance, contrast = _inside(scratch)
     spread = math.sqrt(variance)
@@ -103,6 +109,15 @@ def weigh(particle: Particle, tip: Any, voxels: Any, rules: Any, scratch: Any) -
         # Only a tube that looks like the nerve, and shows some wall of its own, can be the nerve among its neighbours.
         fused = _share_fused(scratch, tip) * max(1 - surprise / 0.15, 0.0) * min((darker + brighter) / 0.2, 1.0)
     return View(max(fit, mix(_NO_NERVE, fit, 0.2), _NOTHING), intensity, spread, contrast, polarity, fused)
+
+
+@helper
+def _learned_fit(scratch: Any) -> float:
+    """The probes are of the network's map: the mean log probability that a root runs through the particle's core."""
+    total = float32(0)
+    for ray in range(RAYS):
+        total += np.log(scratch.probes.value[CORE + ray] + float32(_LEAST_PROBABILITY))
+    return 0.04 + _PER_LOG_ODDS * (total / RAYS - math.log(EVEN_ODDS + _LEAST_PROBABILITY))
 
 
 @helper

@@ -15,6 +15,7 @@ _RULES = np.dtype(
         ("intensity_stiffness", "f8"),
         ("intensity_gain", "f8"),
         ("voxel_mm", "f8"),
+        ("learned", "i8"),  # whether the tiles are the network's map, and not the scan
         ("region_to_cube", "f8", (4, 4)),
         ("to_index", "f4", (4, 4)),
         ("gradient_metric", "f4", 6),  # gives a gradient's squared length in mm, from its derivatives along k, j and i
@@ -24,7 +25,9 @@ _RULES = np.dtype(
 )
 
 
-def make_rules(settings: Settings, volume: Volume, voxel_mm: float, region: Region | None) -> NDArray[np.void]:
+def make_rules(
+    settings: Settings, volume: Volume, voxel_mm: float, region: Region | None, learned: bool = False
+) -> NDArray[np.void]:
     """An array of one record, for one slab. `to_index` is left to be set for each tile."""
     rules = np.zeros(1, _RULES)
     for name, value in asdict(settings).items():
@@ -35,7 +38,7 @@ def make_rules(settings: Settings, volume: Volume, voxel_mm: float, region: Regi
     rules["intensity_stiffness"] = settings.intensity_weight / (1 + slack)
     rules["intensity_gain"] = slack / (1 + slack)
 
-    rules["voxel_mm"] = voxel_mm
+    rules["voxel_mm"], rules["learned"] = voxel_mm, learned
     rules["region_to_cube"] = region.ras_to_cube if region else 0  # which maps every point inside
 
     per_mm = volume.ras_to_ijk[2::-1, :3]

@@ -6,7 +6,8 @@ from scipy import ndimage
 
 from ..compiled.threads import Team
 from ..compiled.tiles import Tiler
-from ..study import AnyScan
+from ..evidence import RootMaps
+from ..study import AnyScan, Study, traced_series
 from ..volume import Floats, Region, apply_affine
 from .likelihood import SCRATCH
 from .offspring import BROOD, NO_WEIGHT, breed
@@ -24,14 +25,23 @@ _WELL_SEEN_VOXELS = 1.85
 
 
 class Search:
-    """Draws and weighs particles in one scan."""
+    """Draws and weighs particles in one scan or, given its `maps`, in those."""
 
-    def __init__(self, scan: AnyScan, clicks: Floats, settings: Settings, region: Region | None, team: Team) -> None:
+    def __init__(
+        self,
+        scan: AnyScan,
+        clicks: Floats,
+        settings: Settings,
+        region: Region | None,
+        team: Team,
+        maps: RootMaps | None,
+    ) -> None:
         self.settings, self.region, self.team = settings, region, team
-        self.tiler = Tiler(scan, clicks)
-        self.slabs = self.tiler.slabs
-        self.voxel_mm = float(np.median(self.slabs.spacing))
-        self.rules = [make_rules(settings, slab, self.voxel_mm, region) for slab in self.slabs]
+        self.slabs, self.maps = traced_series(scan), maps
+        self.scan_tiler = Tiler(scan, clicks)
+        self.tiler = Tiler(Study({"": maps.centres}), clicks, (0, 1)) if maps else self.scan_tiler
+        self.voxel_mm = float(np.median(self.tiler.slabs.spacing))
+        self.rules = [make_rules(settings, slab, self.voxel_mm, region, bool(maps)) for slab in self.tiler.slabs]
         self.scratches = np.zeros(team.size, SCRATCH)
 
     def leg_mm(self, radius: Floats) -> Floats:

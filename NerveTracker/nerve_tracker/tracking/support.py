@@ -18,7 +18,9 @@ _NEAR_POINTS = 8
 _DISTANT_MM = 15.0  # three of the thickest routine slices
 
 
-def check_support(nerve: Nerve, evidence: Floats, clicks: Clicks, clicked: np.ndarray, slabs: Series) -> None:
+def check_support(
+    nerve: Nerve, evidence: Floats, clicks: Clicks, clicked: np.ndarray, slabs: Series, *, learned: bool
+) -> None:
     """Raise `NoNerveError` if not. `clicked` holds the point of the nerve that is nearest to each click."""
     # Along thick slices even noise is drawn out into tubes, so each millimetre counts for less.
     tangents = curves.unit(np.gradient(nerve.centerline, axis=0))[:, None]
@@ -26,7 +28,7 @@ def check_support(nerve: Nerve, evidence: Floats, clicks: Clicks, clicked: np.nd
     # Neither this nor what follows holds between distant clicks, where the search was not free to choose its streak.
     free = np.ones(len(evidence), bool)
     free[clicked.min() : clicked.max()] = np.ptp(nerve.arc_mm[clicked]) < _DISTANT_MM
-    shown = evidence.clip(min=-0.1) / np.maximum(free * voxel_mm / 1.2, 1) * STEP_MM
+    shown = evidence.clip(min=-0.1) / np.maximum(free * (not learned) * voxel_mm / 1.2, 1) * STEP_MM
     around = np.abs(nerve.arc_mm[:, None] - nerve.arc_mm[clicked]).min(axis=1) < _AROUND_MM
     # So does whatever lies beyond a gap: that may be the one streak in all the noise that looks like a tube.
     lost = np.cumsum(-shown.clip(max=0))

@@ -9,12 +9,13 @@ from scipy import special
 from .. import curves
 from ..compiled.threads import Team
 from ..nerve import Nerve
-from ..study import AnyScan
+from ..study import AnyScan, traced_series
 from ..surface.tube import STEP_MM
 from ..volume import Region
 from .branches import Branch
 from .clicks import Clicks
 from .doubts import doubts_along, first_weakness, parting
+from .learned import maps_for, shows_root
 from .result import Doubt, DoubtKind, TrackResult
 from .route import follow
 from .search import Search
@@ -35,12 +36,14 @@ class _Rival(NamedTuple):
 
 def run(scan: AnyScan, clicks: Clicks, settings: Settings, region: Region | None) -> TrackResult:
     """`track`, on clicks that have been checked."""
+    maps = maps_for(traced_series(scan), clicks.points)
     with Team(settings.threads) as team:
-        search = Search(scan, clicks.points, settings, region, team)
+        on_root = maps and shows_root(maps, clicks.points)
+        search = Search(scan, clicks.points, settings, region, team, maps if on_root else None)
         back, onward = follow(search, clicks)
         nerve, evidence = tract(search, back[0].tips, onward[0].tips, clicks.points, fitted=settings.fit_wall)
         clicked = nearest_points(nerve, clicks.points)
-        check_support(nerve, evidence, clicks, clicked, search.slabs)
+        check_support(nerve, evidence, clicks, clicked, search.slabs, learned=bool(on_root))
         rivals = _rivals(search, nerve, back, onward, clicks)
 
     points = np.arange(len(evidence))

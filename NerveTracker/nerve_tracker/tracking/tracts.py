@@ -10,6 +10,7 @@ from ..surface import fit_wall
 from ..surface.tube import STEP_MM
 from ..volume import Floats
 from .confidence import confidence_from, evidence_along, thinned_where_absent
+from .learned import agrees, widened
 from .particles import AT_MAX_LENGTH, AT_REGION_EDGE, AT_SCAN_EDGE, GOING, JOINED
 from .search import Search, Tips
 from .start import turned
@@ -29,8 +30,11 @@ def tract(search: Search, back: Tips, onward: Tips, clicks: Floats, *, fitted: b
     """The nerve along two lineages from one root, running the way of the second, and the evidence at its points."""
     path = np.concatenate([turned(_looking_ahead(back)[:0:-1]), _looking_ahead(onward)])
     nerve = rough_tube(path)
+    if search.maps:
+        nerve = widened(nerve, search.maps)
     if fitted:
-        nerve = fit_wall(nerve, search.tiler, search.settings.max_diameter_mm)
+        walled = fit_wall(nerve, search.scan_tiler, search.settings.max_diameter_mm)
+        nerve = walled if not search.maps or agrees(walled, nerve) else nerve
     evidence = evidence_along(search, nerve, path)
     nerve = thinned_where_absent(nerve, evidence)
     nerve = replace(nerve, confidence=confidence_from(search, evidence, nerve))
