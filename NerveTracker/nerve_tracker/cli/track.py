@@ -27,14 +27,20 @@ def run(options: Namespace) -> None:
     settings = settings_from(options)
     inputs = [path for path in (options.image, options.seeds, options.picks, options.region) if path]
     folder = OutputFolder(options.out, RESULT_FILES, options.overwrite, inputs)
-    with warming_worker() as (worker, warm_up):
+    with warming_worker() as (worker, warm_up), Worker() as reader:
+        # A study takes longer to read and align than MRML takes to import, so the two go side by side.
+        read = "nerve_tracker.dicom:read_study"
+        study = reader.submit(read, options.image, options.series) if options.image.is_dir() else None
         from ..scene import Tracker, files
         from ..scene.nodes import remove_node
         from . import results
 
         scene = files.new_scene()
         with quiet():
-            scan, choice = files.load_scan(scene, options.image, options.series)
+            if study:
+                scan, choice = files.add_reading(scene, study.result())
+            else:
+                scan, choice = files.load_scan(scene, options.image, options.series)
             seeds = files.load_markups(scene, options.seeds)
             picks = options.picks and files.load_markups(scene, options.picks)
             region = options.region and files.load_region(scene, options.region)

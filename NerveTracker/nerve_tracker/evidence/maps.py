@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
+import cv2
 import numpy as np
-from scipy import ndimage
 
 from .. import curves
 from ..series import Series
@@ -52,8 +52,13 @@ def _hung(slab: Volume, axes: Floats, middle: Floats) -> Volume:
     corner = middle - axes.sum(axis=1) * PIXEL_MM * (WINDOW - 1) / 2 - step * (count - 1) / 2
     matrix = np.eye(4)
     matrix[:3] = np.c_[axes * PIXEL_MM, step, corner]
-    to_slab = (slab.ras_to_ijk @ matrix)[[2, 1, 0, 3]][:, [2, 1, 0, 3]]
-    sigmas = 0.4 * np.sqrt(((PIXEL_MM / slab.spacing[::-1]) ** 2 - 1).clip(0))
-    values = ndimage.gaussian_filter(np.nan_to_num(slab.array.astype(np.float32), posinf=0, neginf=0), sigmas)
-    window = ndimage.affine_transform(values, to_slab, output_shape=(count, WINDOW, WINDOW), order=1, mode="nearest")
+    slices = np.moveaxis(slab.array, 2 - slab.slice_axis, 0)
+    in_plane = [axis for axis in range(3) if axis != slab.slice_axis]
+    to_slice = (slab.ras_to_ijk @ matrix)[in_plane][:, [0, 1, 3]]
+    sigmas = 0.4 * np.sqrt(((PIXEL_MM / slab.spacing[in_plane]) ** 2 - 1).clip(1e-4))
+    window, flags = np.empty((count, WINDOW, WINDOW), np.float32), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    for k, values in enumerate(slices):
+        clean = np.nan_to_num(np.array(values, np.float32, order="C"), copy=False, posinf=0, neginf=0)
+        smooth = cv2.GaussianBlur(clean, (0, 0), sigmas[0], sigmaY=sigmas[1])
+        window[k] = cv2.warpAffine(smooth, to_slice, (WINDOW, WINDOW), flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return Volume(window, matrix, slab.thickness_mm)

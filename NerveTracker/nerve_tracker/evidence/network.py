@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -34,6 +35,4 @@ def predict(slices: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[n
 
 @cache
 def _network() -> Any:
-    import cv2
-
     return cv2.dnn.readNetFromONNX(np.frombuffer(WEIGHTS.read_bytes(), np.uint8))  # OpenCV opens only ASCII paths

@@ -33,7 +33,11 @@ def load_scan(scene: Scene, path: Path, series: Sequence[str] = ()) -> tuple[Nod
     """As `load_volume`, but DICOM may give a whole study. Also returns a line on each of its series."""
     if not _is_dicom(path):
         return load_volume(scene, path, " ".join(series)), []
-    reading = dicom.read_study(path, series)
+    return add_reading(scene, dicom.read_study(path, series))
+
+
+def add_reading(scene: Scene, reading: dicom.Reading) -> tuple[Node, list[str]]:
+    """What `load_scan` returns, for DICOM files that were read elsewhere."""
     if reading.is_one_volume:
         return add_volume(scene, reading.study.first[0], "Scan"), reading.lines
     return SceneStudy.add(scene, reading).node, reading.lines
@@ -99,6 +103,8 @@ def save_scene(scene: Scene, path: Path) -> None:
         if node.GetSaveWithScene() and node.AddDefaultStorageNode() and (storage := node.GetStorageNode()):
             # Slicer would keep characters of a name, such as <, that stop Windows from unpacking the bundle.
             storage.SetFileName(re.sub(r"[^A-Za-z0-9]+", "_", node.GetName()))
+            if node.IsA("vtkMRMLSegmentationNode"):
+                storage.SetCropToMinimumExtent(True)  # a study's grid has tens of millions of voxels
             storage.SetUseCompression(not node.IsA("vtkMRMLVolumeNode"))  # the bundle is compressed as a whole
     if not (scene.WriteToMRB(str(path.resolve())) and zipfile.is_zipfile(path)):
         raise _write_failure(path)

@@ -1,6 +1,5 @@
 """The tracker's public calls. They check their input first, and import the kernels only then."""
 
-import importlib
 from collections.abc import Callable
 
 import numpy as np
@@ -42,6 +41,5 @@ def warm_up(progress: Callable[[float], None] | None = None) -> None:
     _, j, i = np.indices((24, 13, 13)) - 6
     rod = (np.hypot(j, i) < 2.5).astype(float)
     rod[12, 3, 3] = np.nan  # so that the kernel that mends voxels is compiled too
-    importlib.import_module("cv2")  # so that its absence shows now, and not at the first click on a patient
     with reporting(progress or (lambda share: None)):
         track(Volume(rod, np.eye(4)), [[6, 6, 9], [6, 6, 14]])
