@@ -47,8 +47,12 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/dicom/slices.py
   nerve_tracker/errors.py
   nerve_tracker/evidence/__init__.py
-  nerve_tracker/evidence/maps.py
+  nerve_tracker/evidence/learned.py
   nerve_tracker/evidence/network.py
+  nerve_tracker/evidence/particle.py
+  nerve_tracker/evidence/root_map.py
+  nerve_tracker/evidence/tube.py
+  nerve_tracker/evidence/windows.py
   nerve_tracker/exemplars/__init__.py
   nerve_tracker/exemplars/acceptance.py
   nerve_tracker/exemplars/api.py
@@ -69,6 +73,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/exemplars/tracing.py
   nerve_tracker/exemplars/training.py
   nerve_tracker/exemplars/walls.py
+  nerve_tracker/fitted.py
   nerve_tracker/measures/__init__.py
   nerve_tracker/measures/calibre.py
   nerve_tracker/measures/comparison.py
@@ -141,6 +146,10 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/scene/views.py
   nerve_tracker/scene/workflow.py
   nerve_tracker/series.py
+  nerve_tracker/spine/__init__.py
+  nerve_tracker/spine/ganglion.py
+  nerve_tracker/spine/midline.py
+  nerve_tracker/spine/parts.py
   nerve_tracker/study.py
   nerve_tracker/surface/__init__.py
   nerve_tracker/surface/band.py
@@ -151,27 +160,29 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/surface/tube.py
   nerve_tracker/tracking/__init__.py
   nerve_tracker/tracking/api.py
-  nerve_tracker/tracking/branches.py
   nerve_tracker/tracking/clicks.py
-  nerve_tracker/tracking/confidence.py
-  nerve_tracker/tracking/doubts.py
-  nerve_tracker/tracking/dynamics.py
-  nerve_tracker/tracking/grafting.py
-  nerve_tracker/tracking/learned.py
-  nerve_tracker/tracking/likelihood.py
-  nerve_tracker/tracking/offspring.py
-  nerve_tracker/tracking/particles.py
+  nerve_tracker/tracking/prior.py
   nerve_tracker/tracking/result.py
-  nerve_tracker/tracking/route.py
-  nerve_tracker/tracking/rules.py
-  nerve_tracker/tracking/search.py
-  nerve_tracker/tracking/selection.py
+  nerve_tracker/tracking/search/__init__.py
+  nerve_tracker/tracking/search/branches.py
+  nerve_tracker/tracking/search/grafting.py
+  nerve_tracker/tracking/search/offspring.py
+  nerve_tracker/tracking/search/route.py
+  nerve_tracker/tracking/search/rules.py
+  nerve_tracker/tracking/search/sampler.py
+  nerve_tracker/tracking/search/selection.py
+  nerve_tracker/tracking/search/start.py
+  nerve_tracker/tracking/search/tips.py
+  nerve_tracker/tracking/search/tree.py
   nerve_tracker/tracking/settings.py
-  nerve_tracker/tracking/start.py
-  nerve_tracker/tracking/support.py
   nerve_tracker/tracking/tracker.py
-  nerve_tracker/tracking/tracts.py
-  nerve_tracker/tracking/tree.py
+  nerve_tracker/tracking/verdict/__init__.py
+  nerve_tracker/tracking/verdict/confidence.py
+  nerve_tracker/tracking/verdict/doubts.py
+  nerve_tracker/tracking/verdict/refusals.py
+  nerve_tracker/tracking/verdict/root.py
+  nerve_tracker/tracking/verdict/tracts.py
+  nerve_tracker/tracking/verdict/tube.py
   nerve_tracker/volume.py
   nerve_tracker/worker/__init__.py
   nerve_tracker/worker/client.py

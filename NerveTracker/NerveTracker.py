@@ -24,6 +24,7 @@ from nerve_tracker.scene.labelled import Labelled
 from nerve_tracker.scene.merging import merge
 from nerve_tracker.scene.review import Review
 from nerve_tracker.scene.training import Training
+from nerve_tracker.scene.views import restore_view_names
 from nerve_tracker.worker import MissingPackageError
 from NerveTrackerLib.canals import load_canals
 from NerveTrackerLib.engine import Engine, new_worker
@@ -112,6 +113,7 @@ class NerveTrackerWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         self.logic.workflow.set_volume(None)
 
     def onSceneReplaced(self, *event: Any) -> None:
+        restore_view_names(slicer.mrmlScene)
         self.panel.attach()
 
     def onReload(self) -> None:

@@ -8,8 +8,8 @@ import nerve_tracker
 
 ROOT = Path(nerve_tracker.__file__).parent
 LAYERS = [
-    {"errors", "volume", "series", "registration", "study", "curves", "mesh", "nerve"},
-    {"compiled", "worker", "phantoms", "dicom"},
+    {"errors", "volume", "series", "registration", "study", "curves", "mesh", "nerve", "fitted"},
+    {"compiled", "worker", "phantoms", "dicom", "spine"},
     {"surface", "measures", "evidence"},
     {"tracking"},
     {"exemplars", "report"},

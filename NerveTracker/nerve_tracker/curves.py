@@ -70,3 +70,13 @@ def spline(points: Floats, tangents: Floats, step_mm: float) -> tuple[Floats, Fl
     start, end = points[leg], points[leg + 1]
     inner = (1 - t) * (start + reach * tangents[leg]) + t * (end - reach * tangents[leg + 1])
     return (1 - t) ** 3 * start + 3 * t * (1 - t) * inner + t**3 * end, place
+
+
+def span(at: Floats, excess: Floats, peak: int) -> tuple[float, float]:
+    """The stretch around a peak where `excess` stays positive."""
+    ends = []
+    for way in (-1, 1):
+        places, values = at[peak::way], excess[peak::way]
+        out = int(np.argmax(values <= 0))
+        ends.append(float(np.interp(0, values[[out, out - 1]], places[[out, out - 1]]) if out else places[-1]))
+    return ends[0], ends[1]

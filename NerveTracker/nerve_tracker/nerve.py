@@ -1,8 +1,8 @@
 """A segmented nerve: one surface, from which its radii, mask and mesh all follow."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import dataclass, field, replace
+from enum import IntEnum, StrEnum
 from functools import cached_property
 
 import numpy as np
@@ -32,20 +32,38 @@ class StopReason(StrEnum):
     CHOSEN = "chosen end"  # trimmed, clicked or drawn there
 
 
+class Part(IntEnum):
+    """Of a root's course. That of the foramen lies on both sides of the ganglion, and runs on along the nerve."""
+
+    UNKNOWN = -1
+    SAC = 0
+    RECESS = 1
+    FORAMEN = 2
+    GANGLION = 3
+
+
 @dataclass(frozen=True, eq=False)
 class Nerve:
     """A tube in RAS millimetres.
 
     centerline: (n, 3).
     wall: (n, SIDES, 3), a ring around each centerline point, anticlockwise about the centerline's direction.
-    confidence: (n,), from 0 to 1. It is exactly 0 where the nerve was not seen, and only bridged.
+    confidence: (n,) the probability that a point is on the nerve that was clicked. 0 where it was only bridged.
     stop_reasons: for the first and the last point.
+    parts: (n,) each a `Part`. By default none is known.
+    interpolated: (n,) True where the wall lies between slices, which do not show it. By default nowhere.
     """
 
     centerline: Floats
     wall: Floats
     confidence: Floats
     stop_reasons: tuple[StopReason, StopReason]
+    parts: NDArray[np.int8] = field(default_factory=lambda: np.array(Part.UNKNOWN, np.int8))
+    interpolated: NDArray[np.bool_] = field(default_factory=lambda: np.array(False))
+
+    def __post_init__(self) -> None:
+        for name in ("parts", "interpolated"):
+            object.__setattr__(self, name, np.broadcast_to(getattr(self, name), len(self.centerline)))
 
     @classmethod
     def around(cls, centerline: Floats, reach: ArrayLike) -> "Nerve":
@@ -74,6 +92,11 @@ class Nerve:
     def seen(self) -> NDArray[np.bool_]:
         """(n,) False along a gap that was bridged without seeing the nerve."""
         return self.confidence > 0
+
+    @property
+    def by_network(self) -> bool:
+        """Whether it was traced by the learned evidence, which alone knows all its parts."""
+        return bool((self.parts != Part.UNKNOWN).all())
 
     def mesh(self) -> tuple[Floats, Indices]:
         """The closed surface: vertices (the wall ring by ring, then the two caps' centres) and outward triangles."""
@@ -104,7 +127,12 @@ class Nerve:
             raise InputError("Nothing of the nerve would be left. Trim less.")
         first = self.stop_reasons[0] if kept[0] == 0 else StopReason.CHOSEN
         last = self.stop_reasons[1] if kept[-1] == len(self.arc_mm) - 1 else StopReason.CHOSEN
-        return Nerve(self.centerline[kept], self.wall[kept], self.confidence[kept], (first, last))
+        return self.taken(kept, (first, last))
+
+    def taken(self, points: slice | NDArray[np.intp], stop_reasons: tuple[StopReason, StopReason]) -> "Nerve":
+        """The nerve at some of its points."""
+        shape = self.centerline[points], self.wall[points], self.confidence[points]
+        return type(self)(*shape, stop_reasons, self.parts[points], self.interpolated[points])
 
     def transformed(self, move: Callable[[Floats], Floats]) -> "Nerve":
         """The nerve in another space. `move` maps (m, 3) points, and may bend or mirror."""

@@ -31,9 +31,9 @@ class Series(tuple[Volume, ...]):
         return ("sagittal", "coronal", "axial")[np.abs([slab.normal for slab in self]).sum(axis=0).argmax()]
 
     @property
-    def is_thick_axial(self) -> bool:
-        """Whether these are routine axial slices, thicker than a root is wide."""
-        return self.plane == "axial" and all(slab.spacing[slab.slice_axis] >= _THICK_MM for slab in self)
+    def is_thick(self) -> bool:
+        """Whether these are routine slices, about as thick as a root is wide or thicker."""
+        return all(slab.spacing[slab.slice_axis] >= _THICK_MM for slab in self)
 
     def moved(self, matrix: Floats) -> "Series":
         """The same slabs, placed by a further 4×4 matrix."""
@@ -53,7 +53,8 @@ class Series(tuple[Volume, ...]):
 
     def spans(self, points: ArrayLike) -> NDArray[np.bool_]:
         """Tell which points lie in a slab, or in a gap with a slab on each side."""
-        return self.contains(points) | self.between(points)
+        inside = self.contains(points)
+        return inside if inside.all() else inside | self.between(points)
 
     def between(self, points: ArrayLike) -> NDArray[np.bool_]:
         """Tell which points lie in a gap, where nothing was scanned."""
@@ -66,6 +67,15 @@ class Series(tuple[Volume, ...]):
         facing = outwards @ np.swapaxes(outwards, -1, -2) < 0
         gap = facing & (away[..., None] + away[..., None, :] < _WIDEST_GAP_MM)
         return gap.any(axis=(-1, -2)) & (inside.min(axis=-1).max(axis=-1) < -_SEAM_MM)
+
+    def off_slices_mm(self, points: Floats) -> Floats:
+        """How far each of (n, 3) points is from the middle of the nearest slice."""
+        gaps = []
+        for slab in self:
+            axis = slab.slice_axis
+            index = slab.to_index(points)[:, 2 - axis]
+            gaps.append(np.abs(index - index.round().clip(0, slab.array.shape[2 - axis] - 1)) * slab.spacing[axis])
+        return np.asarray(np.min(gaps, axis=0))
 
     def voxel_edges_at(self, points: ArrayLike) -> Floats:
         """(..., 3, 3) `Volume.voxel_edges` of the slab at each point."""

@@ -30,7 +30,7 @@ class Volume:
             raise InputError(f"Give thickness_mm as a number above 0, not {thickness_mm!r}, or leave it out.")
         self.thickness_mm = float(self.spacing[self.slice_axis] if thickness_mm is None else thickness_mm)
 
-    @property
+    @cached_property
     def spacing(self) -> Floats:
         """The voxel's size in mm along i, j and k."""
         return np.linalg.norm(self.ijk_to_ras[:3, :3], axis=0)
@@ -41,7 +41,7 @@ class Volume:
         spacing = self.spacing
         return int(spacing.argmax()) if len(self.array) > 1 and spacing.max() > 1.5 * np.median(spacing) else 2
 
-    @property
+    @cached_property
     def normal(self) -> Floats:
         """The unit vector square to the slices."""
         return self.ras_to_ijk[self.slice_axis, :3] / np.linalg.norm(self.ras_to_ijk[self.slice_axis, :3])

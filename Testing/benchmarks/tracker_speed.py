@@ -16,8 +16,9 @@ import nerve_tracker as nt
 from nerve_tracker import phantoms
 from nerve_tracker.compiled.sampling import BATCH
 from nerve_tracker.compiled.threads import Team
-from nerve_tracker.tracking.search import Search
-from nerve_tracker.tracking.start import fit_at
+from nerve_tracker.evidence.root_map import RootMap
+from nerve_tracker.tracking.search.sampler import Search
+from nerve_tracker.tracking.search.start import fit_at
 
 
 def seconds(work, repeats=3):
@@ -68,7 +69,7 @@ if __name__ == "__main__":
 
     volume, truth = usual[0]
     with Team(1) as team:  # of so few particles at each click none is rejected early
-        search = Search(volume, truth.seeds, nt.Settings(), None, team)
+        search = Search(volume, truth.seeds, nt.Settings(), None, team, RootMap())
         tip = fit_at(search, *truth.seeds)[:1].repeat(20_000)
         tip["leg"], tip["bend_sigma"] = 2.4, 0.2
         rate = 200_000 * BATCH / seconds(lambda: search.children(tip, 200_000, 0))

@@ -91,7 +91,7 @@ def test_each_format_gives_the_same_nerve(here, demo, spine, capfd, image, seeds
     else:
         save_points(spine.nerves[0].seeds, here / seeds, f"vtkMRMLMarkups{kind}Node")
     assert main(["track", image, "--seeds", seeds, "--name", "../$x^ <b>", "--out", "out"]) == 0
-    assert not capfd.readouterr().err
+    assert all(line.startswith("Compiling") for line in capfd.readouterr().err.splitlines())
     assert sorted(path.name for path in (here / "out").iterdir()) == sorted(track.RESULT_FILES)
     assert summary(here / "out")["name"] == "../$x^ <b>"
     main(["compare", "out/nerves.seg.nrrd", str(demo[0] / "nerves.seg.nrrd"), "--segment", "../$X^ <b>", "--json"])
@@ -106,7 +106,7 @@ def test_a_dicom_series_gives_the_same_nerve_through_track_and_batch(here, demo,
     assert main(command) == 1
     assert "2 series" in capfd.readouterr().err
     assert main([*command, "--series", "3"]) == 0
-    assert not capfd.readouterr().err
+    assert all(line.startswith("Compiling") for line in capfd.readouterr().err.splitlines())
     main(["compare", "out/nerves.seg.nrrd", str(demo[0] / "nerves.seg.nrrd"), "--json"])
     assert json.loads(capfd.readouterr().out)["dice"] > 0.9
 

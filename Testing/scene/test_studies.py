@@ -7,7 +7,7 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonDataModel import vtkImageData
 
 import nerve_tracker as nt
-from nerve_tracker import curves
+from nerve_tracker import curves, measures
 from nerve_tracker.scene import Step, Workflow, files, merging, segments, views
 from nerve_tracker.scene.nodes import read_matrix, remove_node, to_vtk_matrix
 from nerve_tracker.scene.review import Review
@@ -97,14 +97,15 @@ def test_a_study_and_its_nerve_survive_saving(opened, trace, routine, reopen, tr
     again = Workflow(reopen(tmp_path / "study.mrb"), tracker)
     # Slicer logs this for any view that was saved in an oblique plane, and restores the plane all the same.
     assert all("preset name: Reformat" in line for line in capfd.readouterr().err.splitlines() if "vtk" in line)
-    again.edit(nerve := again.nerves[0])
+    assert np.allclose(again.nerves[0].result.nerve.centerline, before.centerline, atol=0.05)
+    again.edit(nerve := again.nerves[0])  # which tracks it again, in the one series that is left
     again.wait()
     assert [(one.name, len(one.slabs), one.used) for one in again.study.series] == [
         ("axial T2", 3, True),
         ("sagittal T1", 1, False),
     ]
     assert [slab.thickness_mm for slab in again.editing.scan.slabs] == pytest.approx([3, 3, 3])
-    assert not nerve.retouched and np.allclose(nerve.result.nerve.centerline, before.centerline, atol=0.05)
+    assert not nerve.retouched and measures.compare_centerlines(nerve.result.nerve, before).followed > 0.9
     assert nerve.node("segmentation").GetSegmentation().GetNumberOfSegments() == 1
 
 

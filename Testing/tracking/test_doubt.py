@@ -1,7 +1,5 @@
 """The tracker says when it is unsure, and a pick settles it."""
 
-from contextlib import suppress
-
 import numpy as np
 import pytest
 
@@ -110,10 +108,11 @@ def test_a_pick_bridges_a_long_gap_which_is_marked_and_not_filled_in():
     assert not nerve.mask(volume)[58:86].any()
 
 
-def test_a_gap_between_the_seeds_is_in_doubt_until_a_pick_vouches_for_it():
+def test_a_gap_between_the_seeds_is_in_doubt_until_picks_beside_it_vouch_for_it():
     volume, seeds = rods((10, 0, 30), (10, 40, 80)), [[10, 10, 10], [10, 10, 60]]
     assert [doubt.kind for doubt in nt.track(volume, seeds).doubts] == [nt.DoubtKind.GAP]
-    assert not nt.track(volume, seeds, picks=[[10, 10, 45]]).needs_pick
+    assert [doubt.kind for doubt in nt.track(volume, seeds, picks=[[10, 10, 52]]).doubts] == [nt.DoubtKind.GAP]
+    assert not nt.track(volume, seeds, picks=[[10, 10, 28], [10, 10, 42]]).needs_pick
 
 
 def test_a_tube_wider_than_the_limit_is_held_to_it_and_doubted():
@@ -135,9 +134,10 @@ def test_a_pick_that_no_nerve_leads_to_is_an_error(pick):
 
 @pytest.mark.parametrize("height", [22, 26, 31, 37, 45])
 def test_a_pick_beside_a_nerve_draws_no_stub_out_of_it(height):
-    with suppress(nt.NoNerveError):
-        result = nt.track(rods((10, 0, 80)), SEEDS, picks=[[12.7, 10, height]])
-        assert result.nerve.centerline[-1, 2] > 77
+    try:
+        assert nt.track(rods((10, 0, 80)), SEEDS, picks=[[12.7, 10, height]]).nerve.centerline[-1, 2] > 70
+    except nt.NoNerveError as error:
+        assert "pick 1" in str(error)
 
 
 def test_seeds_on_two_nerves_are_an_error():

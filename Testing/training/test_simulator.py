@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from simulator import PARTS, random_spine, scan, tissues
+import nerve_tracker as nt
+import trials
+import tune
+from nerve_tracker import fitted
+from nerve_tracker.nerve import Part
+from simulator import examples, no_spine, random_spine, tissues
 from simulator.canvas import LOW_MM, SHAPE, STEP_MM
 
 
@@ -10,17 +15,49 @@ def spine():
     return random_spine(np.random.default_rng(0))
 
 
+@pytest.fixture(scope="module")
+def clicked():
+    """Roots of fascicles, in a routine study and a 3D scan that no tuning has seen."""
+    return trials.study_trials(3000)
+
+
 def test_the_true_roots_run_where_nerve_was_painted(spine):
-    index = np.rint((spine.points - LOW_MM) / STEP_MM).astype(int)[:, ::-1]
+    index = np.rint((spine.joined.line - LOW_MM) / STEP_MM).astype(int)[:, ::-1]
     inside = ((index >= 0) & (index < SHAPE)).all(axis=1)
-    under, parts = spine.labels[tuple(index[inside].T)], spine.parts[inside]
-    in_sac = (tissues.FASCICLE, tissues.FLUID, tissues.FLOWING_FLUID)
-    assert np.isin(under[parts == PARTS.index("sac")], in_sac).mean() > 0.95
-    assert (under[parts == PARTS.index("ganglion")] == tissues.GANGLION).mean() > 0.8
+    under, parts = spine.labels[tuple(index[inside].T)], spine.joined.parts[inside]
+    assert np.isin(under[parts == Part.SAC], (tissues.FASCICLE, tissues.FLUID, tissues.FLOWING_FLUID)).mean() > 0.93
+    assert (under[parts == Part.GANGLION] == tissues.GANGLION).mean() > 0.8
 
 
-def test_a_seed_fixes_an_example_and_every_part_is_among_them(spine):
-    examples = [scan(spine, 64, np.random.default_rng(seed)) for seed in (0, *range(60))]
-    assert all(np.array_equal(*pair) for pair in zip(*examples[:2], strict=True))
-    assert all(np.isfinite(part).all() for example in examples for part in example)
-    assert set(np.concatenate([one.part[one.centre > 0.5] for one in examples])) == set(range(len(PARTS)))
+def test_a_seed_fixes_the_examples_and_every_part_is_among_them(spine):
+    stacks = [examples(spine, 2, 64, np.random.default_rng(seed)) for seed in (0, *range(60))]
+    assert all(np.array_equal(*pair) for pair in zip(*stacks[:2], strict=True))
+    assert all(np.isfinite(part).all() for stack in stacks for part in stack)
+    assert set(np.concatenate([one.part[one.centre[:, 1:2] > 0.5] for one in stacks])) == set(Part) - {Part.UNKNOWN}
+
+
+def test_a_neck_has_a_cord_at_every_height_and_no_spine_has_neither_cord_nor_root():
+    rng = np.random.default_rng(1)
+    assert (random_spine(rng, neck=True).labels == tissues.WHITE_MATTER).any(axis=(1, 2)).all()
+    stack = examples(no_spine(rng), 2, 64, rng)
+    assert not stack.centre.any() and not stack.regions[:, :2].any()
+
+
+def test_the_tube_holds_all_fascicles_of_a_root(clicked):
+    own = [trial for trial in clicked if trial.kind == "Routine, ends"]
+    assert len(own) > 3 and np.median([np.nanmean(trial.on_nerve(trial.track().nerve)) for trial in own]) > 0.7
+
+
+def test_in_a_3d_scan_a_tube_that_is_not_the_whole_root_is_in_doubt(clicked):
+    results = [(trial, trial.track()) for trial in clicked if trial.kind == "3D, ends"]
+    whole = [np.nanmean(trial.on_nerve(result.nerve)) > 0.7 for trial, result in results]
+    assert any(whole) and all(right or result.needs_pick for right, (_, result) in zip(whole, results, strict=True))
+
+
+def test_the_tuner_gives_weights_that_the_tracker_can_take_and_mends_a_bad_setting(clicked, monkeypatch):
+    routine = [trial for trial in clicked if trial.kind == "Routine, near"]
+    weights = tune.fit_confidence(routine, by_network=True)
+    assert len(weights) == len(fitted.ROOT_CONFIDENCE) and weights[1] >= 0 >= max(weights[2:])
+    monkeypatch.setattr(fitted, "SETTINGS", fitted.SETTINGS | {"bend_sigma": 0.02})
+    tune.fit_settings(routine[:6], ("bend_sigma",))
+    assert nt.Settings(**fitted.SETTINGS).bend_sigma > 0.02

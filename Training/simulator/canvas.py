@@ -45,6 +45,15 @@ def noise_at(cube: Any, x: float, y: float, z: float) -> float:
     return value
 
 
+@kernel
+def voxel_at(x: float, y: float, z: float) -> tuple[int, int, int]:
+    return (
+        min(max(int((z - LOW_MM[2]) / STEP_MM[2] + 0.5), 0), SHAPE[0] - 1),
+        min(max(int((y - LOW_MM[1]) / STEP_MM[1] + 0.5), 0), SHAPE[1] - 1),
+        min(max(int((x - LOW_MM[0]) / STEP_MM[0] + 0.5), 0), SHAPE[2] - 1),
+    )
+
+
 def paint_tube(labels: NDArray, line: Floats, radii: ArrayLike, tissue: int, over: Iterable[int] = range(32)) -> None:
     """Paint a tube, but only where one of the tissues in `over` is."""
     line, radii = curves.resample(line, 0.5, np.broadcast_to(radii, len(line)).astype(float))

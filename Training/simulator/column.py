@@ -23,7 +23,7 @@ _SECTION = np.dtype(
             *("sac_y", "sac_width", "sac_depth", "sac_taper", "sac_point", "sac_flat", "dura"),  # widths are halves
             *("canal_width", "canal_back", "wall_y", "body_width", "body_depth", "disc", "endplate"),
             *("pedicle", "pedicle_width", "process", "lamina", "arch", "facet", "facet_x", "facet_y", "spinous"),
-            *("hernia", "hernia_x", "psoas_x", "marbling", "strands"),
+            *("hernia", "hernia_x", "psoas_x", "marbling", "strands", "cord_y", "cord_width", "cord_depth"),
         )
     ]
 )
@@ -36,17 +36,20 @@ class Column:
     sections: NDArray[np.void]
     tops: Floats
     level_mm: float
+    neck: bool  # then every level is alike, and holds the cord
 
     def at(self, name: str, z: float | Floats) -> Any:
         return np.interp(z, HEIGHTS, self.sections[name])
 
 
-def random_column(rng: Generator) -> Column:
+def random_column(neck: bool, rng: Generator) -> Column:
     level_mm, s = rng.uniform(30, 36), np.zeros(SHAPE[0], _SECTION)
-    tops = -4 - level_mm * np.array([0, 1, 2, 3, 4, 5, 5.8])
+    tops = -4 - level_mm * np.array([0, 1, 2, 3, 4, 5, 6 if neck else 5.8])
     level = (np.searchsorted(-tops, -HEIGHTS) - 1).clip(0)
     below = (tops[level] - HEIGHTS) % level_mm  # the upper endplate
     low, sacral = -HEIGHTS / (5 * level_mm), np.interp(-HEIGHTS, -tops[SACRUM] + np.array([-4, 4]), [0, 1])
+    if neck:
+        low, sacral = np.full(len(low), rng.uniform(0, 0.8)), 0 * sacral
 
     def each(least: float, most: float) -> Floats:
         return np.interp(-HEIGHTS, level_mm - tops - 4, rng.uniform(least, most, LEVELS))
@@ -58,34 +61,40 @@ def random_column(rng: Generator) -> Column:
 
     disc_mm = rng.uniform(6, 11)
     at_disc = around(level_mm - disc_mm / 2, disc_mm) ** 2 * (1 - sacral)
-    s["disc"] = (below > level_mm - disc_mm) & (level < SACRUM)
+    s["disc"] = (below > level_mm - disc_mm) & (neck | (level < SACRUM))
     s["endplate"] = np.abs(np.gradient(s["disc"])) > 0
     s["wall_y"] = rng.uniform(7.5, 10) - at_disc * each(0.5, 3.5)
-    s["body_width"] = rng.uniform(16, 21) + 5 * low + 3.5 * at_disc + 25 * sacral
+    s["body_width"] = rng.uniform(16, 21) - 5 * neck + 5 * low + 3.5 * at_disc + 25 * sacral
     s["body_depth"] = rng.uniform(15, 19) + 2 * at_disc
-    s["canal_width"] = rng.uniform(9.5, 12.5) + rng.uniform(1.5, 5) * low**2 + 0.5 * wave(rng, 12)
-    s["canal_back"] = -rng.uniform(7, 10.5) - at_disc * each(0, 5) + 2 * sacral
+    s["canal_width"] = rng.uniform(10, 13.5) + rng.uniform(1, 4.5) * low**2 + 0.5 * wave(rng, 12)
+    s["canal_back"] = -rng.uniform(7, 11.5) - at_disc * each(0, 5) + 2 * sacral
     s["pedicle"] = np.maximum(around(rng.uniform(7.5, 9.5), rng.uniform(6.5, 8)), sacral)
     s["pedicle_width"] = rng.uniform(6, 9) + 6 * low**2 + 30 * sacral
     s["process"], s["lamina"] = around(9, 4.5), np.maximum(around(19, rng.uniform(7, 11)), sacral)
     s["arch"], s["spinous"] = each(4, 8), around(level_mm - 8, 13) * rng.uniform(2.5, 5)
     s["facet"] = around(level_mm - 3, 11) * each(6, 10) * (1 - sacral)
     s["facet_x"], s["facet_y"] = s["canal_width"] + each(3, 7), each(-9, -5) - 2
-    s["hernia"] = at_disc * (rng.random(LEVELS) < 0.25)[level] * each(3, 8)
-    s["hernia_x"] = rng.uniform(-14, 14, LEVELS)[level]
+    s["hernia"] = at_disc * (rng.random(LEVELS) < 0.3)[level] * each(3, 9)
+    s["hernia_x"] = rng.uniform(-18, 18, LEVELS)[level]
     s["psoas_x"] = s["body_width"] - 3.5 * at_disc + 11 + 12 * low**3 + rng.uniform(-2, 4)
-    s["marbling"], s["strands"] = rng.uniform(0.1, 1.4) - 0.3 * low, rng.uniform(-0.4, 1.0)
+    s["marbling"], s["strands"] = rng.uniform(0.1, 1.8) - 0.3 * low, rng.uniform(-0.8, 1.4)
 
     # The sac fills the canal above, and tapers to its end. Stenosis narrows it at the discs.
-    filling = (1 - rng.uniform(0.05, 0.5) * low**3).clip(0.25) * (1 - at_disc * each(0, 0.6) ** 2)
+    filling = (1 - rng.uniform(0.05, 0.5) * low**3).clip(0.25) * (1 - at_disc * each(0, 0.7) ** 3 * 1.4)
+    filling *= 1 - 0.3 * rng.random() ** 4 * (not neck)  # with much epidural fat, it is small throughout
     front = s["wall_y"] - 0.8 - (1 - at_disc) * each(0.3, 2.5) - 3 * (1 - filling)
     back = s["canal_back"] + 0.8 + at_disc * each(0, 4) + 4 * (1 - filling)
     s["sac_y"], s["sac_depth"] = (front + back) / 2, ((front - back) / 2).clip(3)
-    s["sac_width"] = (s["canal_width"][SHAPE[0] // 2] - rng.uniform(1, 2.5)) * filling + 0.4 * wave(rng, 6)
+    s["sac_width"] = (s["canal_width"][SHAPE[0] // 2] - rng.uniform(0, 2.5)) * filling + 0.4 * wave(rng, 6)
     angular = (rng.uniform(0.1, 0.9) + 0.4 * around(1, 14) - 0.2 + 0.15 * wave(rng, 10)).clip(0, 1)
     s["sac_taper"], s["sac_point"], s["sac_flat"] = 0.3 * angular, 2.1 - 0.6 * angular, 2.1 + 1.6 * angular
-    s["dura"] = rng.uniform(0.15, 0.7)
-    return Column(s, tops, level_mm)
+    s["dura"] = rng.uniform(0.1, 0.7)
+
+    girth = 1.0 if neck else np.sqrt(((HEIGHTS - rng.uniform(-55, 0)) / 35).clip(0, 1))  # the conus ends at L1 or L2
+    s["cord_width"] = np.minimum(girth * rng.uniform(3.8, 8 if neck else 4.8), s["sac_width"] - 1.5)
+    s["cord_depth"] = np.minimum(girth * rng.uniform(3.2, 4.8), s["sac_depth"] - 0.2)
+    s["cord_y"] = s["sac_y"] + (s["sac_depth"] - s["cord_depth"]) * (0.35 * wave(rng, 25)).clip(-0.9, 0.9)
+    return Column(s, tops, level_mm, neck)
 
 
 def paint_column(column: Column, rng: Generator) -> NDArray[np.uint8]:
@@ -101,6 +110,12 @@ def sac_radius(s: Any, x: float, y: float) -> float:
     across, power = abs(x) / (s.sac_width * max(1 + s.sac_taper * up, 0.3)), s.sac_flat if up > 0 else s.sac_point
     dent = max(s.hernia + 1 - math.hypot((x - s.hernia_x) / 1.4, y - s.wall_y), 0.0) if s.hernia > 0 else 0.0
     return (across**power + abs(up) ** power) ** (1 / power) + dent / 3
+
+
+@kernel
+def cord_radius(s: Any, x: float, y: float) -> float:
+    """1 on the cord's surface and 0 in its middle."""
+    return math.hypot(x / s.cord_width, (y - s.cord_y) / s.cord_depth) if s.cord_depth > 0 else 99.0
 
 
 @kernel
@@ -122,6 +137,10 @@ def _paint(labels: Any, sections: Any, cube: Any, scale: float) -> None:
 @kernel
 def _sac(s: Any, x: float, y: float, coarse: float) -> int:
     outside_mm = (sac_radius(s, x, y) - 1) * s.sac_depth
+    in_cord = cord_radius(s, x, y)
+    if in_cord < 1:
+        horn = abs(abs(x) / s.cord_width - 0.12 - 0.4 * abs(y - s.cord_y) / s.cord_depth) < 0.16
+        return t.GREY_MATTER if horn and in_cord < 0.8 else t.WHITE_MATTER
     if outside_mm < 0:
         return t.FLOWING_FLUID if coarse + y / 8 > 0.8 else t.FLUID
     return t.DURA if outside_mm < s.dura else -1

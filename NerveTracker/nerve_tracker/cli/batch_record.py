@@ -5,7 +5,6 @@ import json
 import os
 import zlib
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,15 @@ from .batch_table import Case
 
 FORMAT = 1
 RECORD, SEGMENTATION = "record.json", "nerves.seg.nrrd"
+# Stored keys are digests of this text. The command can set only the values that are left open.
+_FORMAT_1_SETTINGS = (
+    "Settings(min_diameter_mm={min_diameter_mm}, max_diameter_mm={max_diameter_mm}, max_length_mm={max_length_mm}, "
+    "max_gap_mm={max_gap_mm}, threads=0, particles={particles}, kept={kept}, leg_mm=2.4, bend_sigma=0.22, "
+    "radius_sigma=0.24, intensity_sigma=0.1, angle_midpoint=0.46, angle_width=0.11, intensity_weight=58.0, "
+    "leg_growth=0.6, leg_evenness=1.0, bend_persistence=0.67, oval_sigma=0.034, edge_weight=0.57, texture_weight=0.8, "
+    "variance_weight=0.27, fusion_weight=0.12, refined_share=0.68, branch_spacing=0.72, ganglion_weight=40.0, "
+    "fit_wall=True)"
+)
 
 
 def folder_name(scan: Path, table: Path) -> str:
@@ -32,7 +40,12 @@ def case_key(case: Case, settings: Settings, identify: bool) -> str:
         with suppress(OSError):  # the case will fail, and say why
             parts = sorted(path.rglob("*")) if path.is_dir() else [path]
             stamps[role] = [(part.name, part.stat().st_size, part.stat().st_mtime_ns) for part in parts]
-    return _digest((__version__, replace(settings, threads=0), identify, case.name, case.segment, stamps))
+    chosen = _Verbatim(_FORMAT_1_SETTINGS.format_map(vars(settings)))
+    return _digest((__version__, chosen, identify, case.name, case.segment, stamps))
+
+
+class _Verbatim(str):
+    __repr__ = str.__str__
 
 
 def finished_rows(folder: Path) -> dict[str, dict[str, Any]]:

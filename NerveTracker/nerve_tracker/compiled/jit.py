@@ -34,8 +34,8 @@ def inlined[Function: Callable[..., Any]](function: Function) -> Function:
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
-    # numba notices edits to a kernel's own file only. The name, which names the cache file, covers its helpers too.
-    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
+    # numba notices edits to a kernel's own file only. The name, which names the cache file, covers all that it inlines.
+    function.__qualname__ += "_" + _digest()
     dispatcher = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile at each start
         dispatcher.enable_caching()
@@ -62,6 +62,6 @@ def reporting(progress: Callable[[float], None]) -> Iterator[None]:
 
 
 @cache
-def _digest(package: Path) -> str:
-    sources = [path.read_bytes() for folder in (package, Path(__file__).parent) for path in sorted(folder.glob("*.py"))]
-    return hashlib.sha256(b"".join(source for source in sources if b"jit import" in source)).hexdigest()[:10]
+def _digest() -> str:
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:10]

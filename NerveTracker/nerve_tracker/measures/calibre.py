@@ -1,4 +1,4 @@
-"""A nerve's area at even steps, for finding where it swells and where it narrows."""
+"""A nerve's area at even steps, for finding where it narrows."""
 
 from typing import Literal
 
@@ -28,13 +28,3 @@ def around(values: Floats, reach_mm: float, ends: Literal["edge", "reflect"] = "
     """(n, m) the values within a distance of each."""
     reach = round(reach_mm / STEP_MM)
     return sliding_window_view(np.pad(values, reach, mode=ends), 2 * reach + 1)
-
-
-def span(at: Floats, excess: Floats, peak: int) -> tuple[float, float]:
-    """The stretch around a peak where `excess` stays positive."""
-    ends = []
-    for way in (-1, 1):
-        places, values = at[peak::way], excess[peak::way]
-        out = int(np.argmax(values <= 0))
-        ends.append(float(np.interp(0, values[[out, out - 1]], places[[out, out - 1]]) if out else places[-1]))
-    return ends[0], ends[1]

@@ -1,7 +1,5 @@
 """A nerve that follows its segment after someone has retouched it."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -23,10 +21,7 @@ class EditedNerve(Nerve):
 
     @classmethod
     def of(cls, nerve: Nerve) -> "EditedNerve":
-        return cls(nerve.centerline, nerve.wall, nerve.confidence, nerve.stop_reasons)
-
-    def trimmed(self, start_mm: float, end_mm: float) -> "EditedNerve":
-        return self.of(super().trimmed(start_mm, end_mm))
+        return cls(nerve.centerline, nerve.wall, nerve.confidence, nerve.stop_reasons, nerve.parts, nerve.interpolated)
 
 
 def follow_edits(tracked: Nerve, mask: ArrayLike, volume: AnyScan) -> Nerve:
@@ -68,7 +63,8 @@ def follow_edits(tracked: Nerve, mask: ArrayLike, volume: AnyScan) -> Nerve:
     moved = np.linalg.norm(line[[0, -1]] - tracked.centerline[[0, -1]], axis=1) > _SAME_END_MM
     first, last = (StopReason.CHOSEN if far else why for far, why in zip(moved, tracked.stop_reasons, strict=True))
     nerve = Nerve.around(line, painted + kept * (old - painted))
-    return EditedNerve.of(replace(nerve, confidence=confidence, stop_reasons=(first, last)))
+    parts, interpolated = tracked.parts[nearest_point], tracked.interpolated[nearest_point]
+    return EditedNerve(nerve.centerline, nerve.wall, confidence, (first, last), parts, interpolated)
 
 
 def _cropped(tracked: Nerve, mask: ArrayLike, volume: Volume) -> tuple[Volume, NDArray[np.bool_]]:

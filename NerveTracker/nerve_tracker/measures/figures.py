@@ -52,7 +52,7 @@ class Difference:
 def figures(measures: Measures) -> list[Figure]:
     """The same list, in the same order, for every nerve."""
     whole, ganglion, narrowing = measures.marks, measures.ganglion, measures.narrowing
-    course = tuple(mark for mark in whole if mark not in (Mark.THIN, Mark.THICK))
+    course = tuple(mark for mark in whole if mark not in (Mark.THIN, Mark.ESTIMATED))
     swollen, narrow = ganglion.marks if ganglion else (), narrowing.marks if narrowing else ()
     tight = narrowing if narrowing and Mark.NOT_SEEN not in narrow else None
     return [

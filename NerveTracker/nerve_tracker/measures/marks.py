@@ -10,7 +10,7 @@ class Mark(StrEnum):
     THIN = "too thin for the voxels"
     NOT_SEEN = "not seen"
     NOT_SCANNED = "between slabs"
-    THICK = "slices too thick"
+    ESTIMATED = "wall not resolved"
     LOST = "lost"
     CUT = "cut by an end"
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .. import curves
 from ..nerve import Nerve, StopReason
 from ..volume import Floats
-from .calibre import STEP_MM, around, even_areas, span
+from .calibre import STEP_MM, around, even_areas
 from .marks import Mark, Marks, Stretch
 from .profile import Profile
 
@@ -53,7 +53,7 @@ def find_narrowing(
             np.maximum(shoulder, np.median(areas), out=shoulder, where=to_end < _SHOULDER_MM)
     reference = shoulders.min(axis=0)
     lost = 100 * (1 - np.divide(areas, reference, out=np.ones_like(areas), where=reference > 0)).clip(0, 1)
-    unknown, present = profile.marked[Mark.NOT_SCANNED] | profile.marked[Mark.THICK], ~profile.marked[Mark.NOT_SEEN]
+    unknown, present = profile.marked[Mark.NOT_SCANNED] | profile.marked[Mark.ESTIMATED], ~profile.marked[Mark.NOT_SEEN]
     lost *= np.interp(at, profile.at_mm, unknown) < 0.5
     along = np.where(unknown, np.nan, np.where(present, np.interp(profile.at_mm, at, lost), 100.0))
     lost = np.maximum(lost, 100 * (np.interp(at, profile.at_mm, present) < 0.5) * (reference > 0))
@@ -63,7 +63,7 @@ def find_narrowing(
 
     def worst_among(places: NDArray[np.bool_]) -> Narrowing:
         worst = int((lost * places).argmax())
-        floor = span(at, lost - 0.9 * lost[worst], worst)  # its middle is steadier than the single worst sample
+        floor = curves.span(at, lost - 0.9 * lost[worst], worst)  # its middle is steadier than the single worst sample
         middle, marks = float(np.mean(floor)), set(profile.marks(floor))
         if reference[worst] > two_sided[worst]:
             marks.add(Mark.LOST)
@@ -73,7 +73,7 @@ def find_narrowing(
         return Narrowing(
             position=curves.interpolate(middle, nerve.arc_mm, nerve.centerline),
             at_mm=middle,
-            stretch_mm=span(at, lost - lost[worst] / 2, worst),
+            stretch_mm=curves.span(at, lost - lost[worst] / 2, worst),
             percent=float(lost[worst]),
             area_mm2=float(reference[worst] * (1 - lost[worst] / 100)),
             reference_area_mm2=float(reference[worst]),

@@ -76,6 +76,7 @@ def profile_of(nerve: Nerve, volume: AnyScan, to_scan: Warp | None = None) -> Pr
     counts = np.isfinite(inner).sum(axis=1)
     signal = np.nansum(inner, axis=1) / np.where(counts, counts, np.nan)
 
+    estimated = nerve.by_network or (slabs.is_thick and 2 * np.median(nerve.radii) < _WIDEST_ROOT_MM)
     shown = np.where(seen, 1, np.nan)
     return Profile(
         at_mm=nerve.arc_mm,
@@ -93,7 +94,7 @@ def profile_of(nerve: Nerve, volume: AnyScan, to_scan: Warp | None = None) -> Pr
             Mark.THIN: seen & (widths < LEAST_VOXELS * voxel_widths).any(axis=1),
             Mark.NOT_SEEN: ~nerve.seen & ~unscanned,
             Mark.NOT_SCANNED: unscanned,
-            Mark.THICK: seen & (slabs.is_thick_axial and 2 * np.median(nerve.radii) < _WIDEST_ROOT_MM),
+            Mark.ESTIMATED: seen & estimated,
         },
     )
 

@@ -7,17 +7,17 @@ import numpy as np
 from .. import curves
 from ..errors import InputError
 from ..nerve import Nerve, StopReason
+from ..spine.ganglion import Swelling, ganglion_of
 from ..study import AnyScan, Study
 from ..volume import Floats, Volume
 from .edited import EditedNerve
-from .ganglion import Ganglion, find_ganglion
+from .ganglion import Ganglion, measure_ganglion
 from .marks import Mark, Marks
 from .narrowing import Narrowing, find_narrowing
 from .profile import Profile, profile_of
 from .sections import Warp
 
 _CANAL_MM = 15.0
-_ROOT_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +74,8 @@ class Measures:
         parts += [f"lost at {at:.0f} mm, not assessed beyond" for at in self.lost_at_mm]
         for start, end in self.profile.stretches(self.profile.marked[Mark.NOT_SCANNED]):
             parts.append(f"not assessed from {start:.1f} to {end:.1f} mm ({Mark.NOT_SCANNED})")
-        if self.profile.marked[Mark.THICK].any():
-            parts.insert(0, f"not assessed ({Mark.THICK})")
+        if self.profile.marked[Mark.ESTIMATED].any():
+            parts.insert(0, f"not assessed ({Mark.ESTIMATED})")
         elif not found:  # a tract that left its root at a pinch shows only as a weak stretch
             weak = self.profile.stretches(self.profile.marked[Mark.WEAK])
             parts += [f"not assessed from {start:.1f} to {end:.1f} mm ({Mark.WEAK})" for start, end in weak]
@@ -104,7 +104,8 @@ def measure(nerve: Nerve, volume: AnyScan, *, to_scan: Warp | None = None) -> Me
     profile = profile_of(nerve, volume, to_scan)
     if np.isnan(profile.signal).all():
         raise InputError("The nerve lies outside the scan. Give the scan that it was tracked in.")
-    ganglion = find_ganglion(nerve, profile)
+    swelling = ganglion_of(nerve)
+    ganglion = measure_ganglion(nerve, profile, swelling) if swelling else None
     narrowings, seen_narrowing, area_lost = find_narrowing(nerve, profile, ganglion is not None)
     return Measures(
         nerve=nerve,
@@ -114,21 +115,19 @@ def measure(nerve: Nerve, volume: AnyScan, *, to_scan: Warp | None = None) -> Me
         volume_mm3=profile.volume_mm3((0, length)),
         median_diameter_mm=float(np.nanmedian(profile.diameter_mm)),
         tortuosity=length / max(float(np.linalg.norm(nerve.centerline[-1] - nerve.centerline[0])), 1e-9),
-        exit_angle_deg=_exit_angle(nerve, ganglion) if ganglion else None,
+        exit_angle_deg=_exit_angle(nerve, swelling) if swelling else None,
         ganglion=ganglion,
         narrowings=narrowings,
         seen_narrowing=seen_narrowing,
     )
 
 
-def _exit_angle(nerve: Nerve, ganglion: Ganglion) -> float | None:
+def _exit_angle(nerve: Nerve, ganglion: Swelling) -> float | None:
     """Between the ganglion and the first 15 mm of the root, which run along the canal. None without those."""
     (start, end), arc = ganglion.stretch_mm, nerve.arc_mm
-    # The root is the thinner side, whichever way the nerve was traced and the patient lay.
-    before, after = (np.percentile(nerve.radii[side], 25) for side in (arc <= start, arc >= end))
-    if before < _ROOT_SHARE * after and start >= _CANAL_MM:
+    if ganglion.outwards and start >= _CANAL_MM:
         root = (0, _CANAL_MM)
-    elif after < _ROOT_SHARE * before and arc[-1] - end >= _CANAL_MM:
+    elif ganglion.outwards is False and arc[-1] - end >= _CANAL_MM:
         root = (arc[-1] - _CANAL_MM, arc[-1])
     else:
         return None

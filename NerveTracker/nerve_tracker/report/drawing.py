@@ -14,7 +14,7 @@ from .markup import Html, tag
 _LEFT, _WIDTH, _PLOT_HEIGHT, _SECTION_SIZE, _MOST_STRIP_HEIGHT = 26.0, 326.0, 80.0, 74.0, 70.0
 _OUTLINE, _DOUBT = "#f4d631", "#d95f02"
 _BANDS = {
-    Mark.THICK: "#eeeeee",
+    Mark.ESTIMATED: "#eeeeee",
     Mark.THIN: "#cfe3f5",
     Mark.WEAK: "#fdd9b5",
     Mark.NOT_SEEN: "#bbbbbb",

@@ -16,7 +16,7 @@ _NOTES = {
     Mark.THIN: ("t", "includes a stretch too thin for the voxels (under two across)"),
     Mark.NOT_SEEN: ("n", "includes a stretch where the nerve was not seen"),
     Mark.NOT_SCANNED: ("s", "includes a stretch between slabs, where nothing was scanned"),
-    Mark.THICK: ("k", "estimated, since the slices are too thick to show a root's wall"),
+    Mark.ESTIMATED: ("k", "estimated, since the slices are too thick, or the root is in strands, and show no wall"),
     Mark.LOST: ("x", "the nerve was lost, and is not assessed beyond"),
     Mark.CUT: ("e", "cut by an end of the traced nerve"),
 }

@@ -15,7 +15,7 @@ from .entry import Entry, segments_of
 Row = dict[str, Any]
 """Text, numbers, booleans and None, by heading."""
 
-_STRETCH_MARKS = (Mark.WEAK, Mark.THIN, Mark.NOT_SEEN, Mark.NOT_SCANNED, Mark.THICK)
+_STRETCH_MARKS = (Mark.WEAK, Mark.THIN, Mark.NOT_SEEN, Mark.NOT_SCANNED, Mark.ESTIMATED)
 
 
 def measures_row(entry: Entry, segments: Sequence[str] = ()) -> Row:

@@ -40,7 +40,10 @@ class ReviewViews:
     @property
     def layout(self) -> Node:
         class_name = "vtkMRMLLayoutNode"
-        return self._scene.GetFirstNodeByClass(class_name) or self._scene.AddNewNodeByClass(class_name)
+        if not (node := self._scene.GetFirstNodeByClass(class_name)):
+            node = self._scene.AddNewNodeByClass(class_name)
+            node.SetSingletonTag(class_name)  # as the desktop's own, which it then merges with
+        return node
 
     @property
     def shown(self) -> bool:

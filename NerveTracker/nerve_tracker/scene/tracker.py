@@ -52,8 +52,8 @@ class Tracker:
         return scan_node(node)
 
     def send_ahead(self, volume_node: Node) -> Job:
-        """Hand the worker a scan before its first nerve is asked for. A large one takes half a second to cross."""
-        return self.worker.submit("builtins:id", self.scan(volume_node).volume)
+        """Hand the worker a scan before its first nerve is asked for, to cross the pipe and be mapped."""
+        return self.worker.submit("nerve_tracker.tracking:prepare", self.scan(volume_node).volume)
 
     def forget_scan(self) -> None:
         """Let go of the last scan's voxels."""

@@ -20,6 +20,8 @@ MARK_COLOR = (0.2, 0.2, 0.2)
 _BAND_MM = 1.5
 _SLEEVE_MM = 0.04  # clear of the tube, so that the two surfaces do not flicker
 _CONFIDENCE = "Confidence"
+# The first release stored only the first.
+_ARRAYS = {_CONFIDENCE: ("confidence", float), "Part": ("parts", np.int8), "Interpolated": ("interpolated", bool)}
 
 
 def write_tube(node: Node, nerve: Nerve) -> None:
@@ -30,10 +32,11 @@ def write_tube(node: Node, nerve: Nerve) -> None:
     local = nerve.transformed(partial(from_world, node))
     vertices, triangles = local.mesh()
     surface = _surface(np.concatenate([vertices, local.centerline]), triangles)
-    confidence = nerve.confidence
-    array = numpy_to_vtk(np.concatenate([confidence.repeat(SIDES), confidence[[0, -1]], confidence]), deep=True)
-    array.SetName(_CONFIDENCE)
-    surface.GetPointData().AddArray(array)
+    for name, (field, _) in _ARRAYS.items():
+        values = getattr(nerve, field).astype(float)
+        array = numpy_to_vtk(np.concatenate([values.repeat(SIDES), values[[0, -1]], values]), deep=True)
+        array.SetName(name)
+        surface.GetPointData().AddArray(array)
     node.SetAndObservePolyData(surface)
 
 
@@ -46,8 +49,12 @@ def read_tube(node: Node | None, stop_reasons: tuple[StopReason, StopReason]) ->
     if spare or surface.GetNumberOfPolys() != 2 * SIDES * count:
         return None
     points = to_world(node, np.array(vtk_to_numpy(surface.GetPoints().GetData()), float))
-    confidence = np.array(vtk_to_numpy(surface.GetPointData().GetArray(_CONFIDENCE))[-count:], float)
-    nerve = Nerve(points[-count:], points[: count * SIDES].reshape(count, SIDES, 3), confidence, stop_reasons)
+    along = {
+        field: np.array(vtk_to_numpy(array)[-count:], kind)
+        for name, (field, kind) in _ARRAYS.items()
+        if (array := surface.GetPointData().GetArray(name))
+    }
+    nerve = Nerve(points[-count:], points[: count * SIDES].reshape(count, SIDES, 3), stop_reasons=stop_reasons, **along)
     return nerve.transformed(lambda same: same)  # rewinds the rings if a transform mirrors them
 
 

@@ -1,5 +1,7 @@
 """Pointing the slice views and the 3D cameras at a nerve."""
 
+import re
+
 import numpy as np
 import slicer
 
@@ -13,6 +15,7 @@ def add_views(scene: Scene, volume_node: Node, points: Floats) -> None:
     slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(scene)
     for name, orientation in (("Red", "Axial"), ("Green", "Coronal"), ("Yellow", "Sagittal")):
         view = _add_singleton(scene, "vtkMRMLSliceNode", name)
+        view.SetName(name)
         view.SetLayoutLabel(name[0])
         view.SetLayoutColor(getattr(view, f"Get{name}Color")())
         view.SetOrientation(orientation)
@@ -28,6 +31,13 @@ def add_views(scene: Scene, volume_node: Node, points: Floats) -> None:
     camera.SetViewUp(0, 0, 1)
     jump_slices(scene, points[len(points) // 2])
     frame(scene, points)
+
+
+def restore_view_names(scene: Scene) -> None:
+    """The desktop finds its slice views by name, and scenes that the first release's command wrote rename them."""
+    for view in nodes_of(scene, "vtkMRMLSliceNode"):
+        if re.fullmatch(r"Slice(_\d+)?", view.GetName() or ""):
+            view.SetName(view.GetLayoutName())
 
 
 def jump_slices(scene: Scene, point: Floats) -> None:

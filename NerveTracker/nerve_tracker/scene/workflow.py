@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
 from os import PathLike
@@ -64,6 +65,7 @@ class Workflow:
         self._search: tuple[Settings, Node | None] = Settings(), None
         self._model_node: Node | None = None
         self._sending: Job | None = None
+        self._mapped: Node | None = None
         self._history = History()
         self._gesture = "", 0.0
         self._clicked = False  # the awaited answer is to a click, not to a drag or a setting
@@ -296,6 +298,7 @@ class Workflow:
         if self.volume_node is not None and not is_alive(self.volume_node):
             self._set_volume(None)
         # Waiting lends the GIL to the thread that sends the scan.
+        self._map_ahead()
         if self._sending and not self.busy and self._sending.wait(wait):
             self._sending = None
         placing = self.pointer.placing
@@ -317,6 +320,14 @@ class Workflow:
         self.poll()
         while self.busy and not self.scene.IsBatchProcessing():
             self.poll(0.2)
+
+    def _map_ahead(self) -> None:
+        """Thick slices take the network a second or two, which is spent while the user looks for a root."""
+        if self._mapped is not self.volume_node and self.step is Step.START and self.tracker.worker.running:
+            self._mapped = self.volume_node
+            with suppress(InputError):  # said when a nerve is begun
+                if self.tracker.scan(self.volume_node).slabs.is_thick:
+                    self._sending = self.tracker.send_ahead(self.volume_node)
 
     def _set_volume(self, node: Node | None) -> None:
         if node is not self.volume_node:

@@ -22,7 +22,7 @@ def track(
 ) -> TrackResult:
     """Follow a nerve both ways from two seeds, and fit its wall.
 
-    volume: a `Volume`, or a `Study`, whose first series is traced.
+    volume: a `Volume`, or a `Study`, whose first series bounds the nerve.
     seeds: (2, 3) RAS mm, anywhere inside the nerve. Its points run from the first towards the second.
     picks: (m, 3) further points on it, in any order.
     region: a box at which the nerve stops.
@@ -32,6 +32,14 @@ def track(
     from .tracker import run
 
     return run(volume, clicks, settings or Settings(), region)
+
+
+def prepare(scan: AnyScan) -> None:
+    """Do for a scan of thick slices what its first nerve would otherwise wait for."""
+    if traced_series(scan).is_thick:
+        from ..evidence.root_map import root_map
+
+        root_map(scan, root_map(scan).canal)
 
 
 def warm_up(progress: Callable[[float], None] | None = None) -> None:

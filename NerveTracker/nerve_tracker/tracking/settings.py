@@ -6,9 +6,11 @@ from numbers import Integral, Real
 from typing import Any
 
 from ..errors import InputError
+from ..fitted import SETTINGS
 
+LEAST_DIAMETER_MM = 0.5
 DEPARTURES = (
-    "leg_growth", "leg_evenness", "bend_persistence", "oval_sigma", "edge_weight", "texture_weight", "variance_weight",
+    "leg_evenness", "bend_persistence", "oval_sigma", "edge_weight", "texture_weight", "variance_weight",
     "fusion_weight", "refined_share", "branch_spacing", "ganglion_weight", "fit_wall",
 )  # fmt: skip
 
@@ -21,7 +23,7 @@ def _between(low: float, high: float, default: float) -> Any:
 class Settings:
     """One set of defaults serves every scan. Each field's `metadata["range"]` holds its limits."""
 
-    min_diameter_mm: float = _between(0.5, 40, 1.5)
+    min_diameter_mm: float = _between(LEAST_DIAMETER_MM, 40, 1.5)
     """The least width of the nerve at the seeds."""
     max_diameter_mm: float = _between(0.5, 40, 15.0)
     """The greatest equal-area diameter. A stretch that reaches it is marked as weak."""
@@ -31,49 +33,55 @@ class Settings:
     """How far the tracker looks across a stretch where it does not see the nerve."""
     threads: int = _between(0, 256, 0)
     """0 uses every core. The result does not depend on it."""
+    seed: int = _between(0, 2**31 - 1, 0)
+    """Of the random draws. A result that changes much with it is not settled by the scan."""
+
+    # The learned term.
+    root_weight: float = _between(0.1, 40, SETTINGS["root_weight"])
+    """The log likelihood of a particle for each unit of the network's log odds that it lies on a root."""
+    direction_weight: float = _between(0, 400, SETTINGS["direction_weight"])
+    """The concentration of a particle's direction about the network's."""
 
     # The thesis's parameters.
     particles: int = _between(100, 1_000_000, 2000)
     """Particles drawn at each step."""
     kept: int = _between(1, 100, 16)
     """The most particles that survive a step."""
-    leg_mm: float = _between(0.5, 30, 2.4)
+    leg_mm: float = _between(0.5, 30, SETTINGS["leg_mm"])
     """L: the length of each of the three legs of a particle's control polygon."""
-    bend_sigma: float = _between(0.01, 1, 0.22)
+    bend_sigma: float = _between(0.01, 1, SETTINGS["bend_sigma"])
     """The spread of the bend between two legs, in radians."""
-    radius_sigma: float = _between(0.01, 1, 0.24)
+    radius_sigma: float = _between(0.01, 1, SETTINGS["radius_sigma"])
     """The spread of a step in radius, as a share of the radius."""
-    intensity_sigma: float = _between(0, 1, 0.1)
+    intensity_sigma: float = _between(0, 1, SETTINGS["intensity_sigma"])
     """The spread of a step in intensity, as a share of the contrast."""
-    angle_midpoint: float = _between(0.1, 1.5, 0.46)
+    angle_midpoint: float = _between(0.1, 1.5, SETTINGS["angle_midpoint"])
     """c: the angle, in radians, at which a gradient half agrees with the wall."""
-    angle_width: float = _between(0.01, 1, 0.11)
+    angle_width: float = _between(0.01, 1, SETTINGS["angle_width"])
     """w: the width of that sigmoid, in radians."""
-    intensity_weight: float = _between(0, 1000, 58.0)
+    intensity_weight: float = _between(0, 1000, SETTINGS["intensity_weight"])
     """Lambda: the weight of the intensity term."""
 
     # Departures from the thesis. Each is off at 0.
-    leg_growth: float = _between(0, 3, 0.6)
-    """Legs are at least this many radii long."""
     leg_evenness: float = _between(0, 1, 1.0)
     """The shortest leg that is drawn, as a share of the longest."""
     bend_persistence: float = _between(0, 1, 0.67)
     """How much of a nerve's recent curvature is expected to go on."""
     oval_sigma: float = _between(0, 0.3, 0.034)
     """The spread of a step in how oval the section is."""
-    edge_weight: float = _between(0, 1, 0.57)
+    edge_weight: float = _between(0, 1, SETTINGS["edge_weight"])
     """The share of the likelihood that goes to how far the wall stands out, and not to the gradient's direction."""
-    texture_weight: float = _between(0, 2, 0.8)
+    texture_weight: float = _between(0, 2, SETTINGS["texture_weight"])
     """What a change of texture at the wall counts for, against a change of intensity."""
-    variance_weight: float = _between(0, 2, 0.27)
-    """The penalty on an inside that varies more than this nerve has so far."""
-    fusion_weight: float = _between(0, 1, 0.12)
+    variance_weight: float = _between(0, 2, SETTINGS["variance_weight"])
+    """The cost of an inside that is less even than the lineage's, as a tube round two strands is."""
+    fusion_weight: float = _between(0, 1, SETTINGS["fusion_weight"])
     """What a wall that a neighbour hides counts for, where a wall that is seen counts about 1."""
     refined_share: float = _between(0, 0.9, 0.68)
     """The share of the particles that are drawn around the best so far."""
-    branch_spacing: float = _between(0, 5, 0.72)
+    branch_spacing: float = _between(0, 5, SETTINGS["branch_spacing"])
     """Survivors this many radii apart are kept before any that are closer."""
-    ganglion_weight: float = _between(0, 100, 40.0)
+    ganglion_weight: float = _between(0, 100, SETTINGS["ganglion_weight"])
     """The log odds in favour of a rival that reaches a ganglion. They choose the tract, but lift no doubt."""
     fit_wall: bool = _between(False, True, True)
     """Whether the real wall is fitted after tracking."""

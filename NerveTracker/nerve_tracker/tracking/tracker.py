@@ -1,81 +1,142 @@
-"""Two clicks to a result: follow the nerve, fit its wall, check it against the clicks, and say what is in doubt."""
+"""Which evidence a nerve is traced by. The user has no switch: the scan at the clicks decides.
 
-from dataclasses import replace
-from typing import NamedTuple
+The thesis's terms describe a tube of one shade, and are the more exact on one. The network knows a root as it is:
+several fascicles, blurred by thick slices.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
 from .. import curves
 from ..compiled.threads import Team
-from ..nerve import Nerve
+from ..errors import NoNerveError
+from ..evidence.root_map import RootMap, glance, root_map
+from ..nerve import Nerve, Part
+from ..series import Series
+from ..spine.ganglion import ganglion_of
 from ..study import AnyScan, traced_series
-from ..surface.tube import STEP_MM
-from ..volume import Region
-from .branches import Branch
+from ..volume import Floats, Region
 from .clicks import Clicks
-from .doubts import doubts_along, first_weakness, parting
-from .learned import maps_for, shows_root
 from .result import Doubt, DoubtKind, TrackResult
-from .route import follow
-from .search import Search
-from .settings import Settings
-from .support import check_support
-from .tracts import nearest_points, tract
+from .search.sampler import Search
+from .search.start import fit_at
+from .settings import LEAST_DIAMETER_MM, Settings
+from .verdict import refusals
+from .verdict.root import trace_root
+from .verdict.tracts import apart, nearest_points
+from .verdict.tube import trace_tube
 
-_MOST_RIVALS = 4
-# How far behind the best a rival may be, in log odds: to be listed, and to call for a pick.
-_LISTED, _DOUBTED = 15.0, 10.0
-
-
-class _Rival(NamedTuple):
-    nerve: Nerve
-    behind: float
-    end: int  # 0 or 1: where it differs from the best
+# Of the network's radius: a thinner tube may be one strand of the root, and a wider one is its sleeve or the sac.
+_FASCICLE_SHARE, _BUNDLE_SHARE = 0.65, 1.6
+_WIDEST_FASCICLE_MM = 1.9
+_SHARED_COURSE = 0.75
+_IN_SLICE_MM = 1.0
+_MICROSCOPY_VOXELS = 7  # across the least diameter
 
 
 def run(scan: AnyScan, clicks: Clicks, settings: Settings, region: Region | None) -> TrackResult:
     """`track`, on clicks that have been checked."""
-    maps = maps_for(traced_series(scan), clicks.points)
+    slabs = traced_series(scan)
     with Team(settings.threads) as team:
-        on_root = maps and shows_root(maps, clicks.points)
-        search = Search(scan, clicks.points, settings, region, team, maps if on_root else None)
-        back, onward = follow(search, clicks)
-        nerve, evidence = tract(search, back[0].tips, onward[0].tips, clicks.points, fitted=settings.fit_wall)
-        clicked = nearest_points(nerve, clicks.points)
-        check_support(nerve, evidence, clicks, clicked, search.slabs, learned=bool(on_root))
-        rivals = _rivals(search, nerve, back, onward, clicks)
-
-    points = np.arange(len(evidence))
-    outwards = points[clicked.min() :: -1], points[clicked.max() :]
-    doubts: list[Doubt] = []
-    for end, click in enumerate((0, len(clicked) - 1)):
-        doubts += doubts_along(nerve, outwards[end], nerve.stop_reasons[end], picked=click not in clicks.seeds)
-    if len(clicked) == 2:  # two seeds alone may be on two nerves
-        doubts += first_weakness(nerve, points[clicked.min() : clicked.max() + 1])
-    confidence = nerve.confidence.copy()
-    for rival in rivals:
-        contested = outwards[rival.end][parting(nerve, outwards[rival.end], rival.nerve) :]
-        confidence[contested] = np.minimum(confidence[contested], special.expit(max(rival.behind, 0) / 3))
-        if rival.behind < _DOUBTED:
-            doubts.append(Doubt(DoubtKind.RIVAL, nerve.centerline[contested[0]]))
-    return TrackResult((replace(nerve, confidence=confidence), *(rival.nerve for rival in rivals)), tuple(doubts))
+        tracer = _Tracer(scan, slabs, clicks, settings, region, team)
+        result = tracer.on_thick_slices() if slabs.is_thick else tracer.on_thin_slices()
+    marked = (
+        replace(one, interpolated=slabs.off_slices_mm(one.centerline) > _IN_SLICE_MM) for one in result.candidates
+    )
+    return replace(result, candidates=tuple(marked))
 
 
-def _rivals(search: Search, best: Nerve, back: list[Branch], onward: list[Branch], clicks: Clicks) -> list[_Rival]:
-    """The tracts that take another branch than the best at one end. Their walls are left as tracked."""
-    ways = [(branch.behind, 0, branch.tips, onward[0].tips) for branch in back[1:]]
-    ways += [(branch.behind, 1, back[0].tips, branch.tips) for branch in onward[1:]]
-    rivals: list[_Rival] = []
-    for behind, end, first, second in sorted(ways, key=lambda way: way[0])[:_MOST_RIVALS]:
-        if behind < _LISTED:
-            nerve = tract(search, first, second, clicks.points, fitted=False)[0]
-            if all(_leaves(nerve, other) for other in (best, *(rival.nerve for rival in rivals))):
-                rivals.append(_Rival(nerve, behind, end))
-    return rivals
+@dataclass(frozen=True)
+class _Tracer:
+    scan: AnyScan
+    slabs: Series
+    clicks: Clicks
+    settings: Settings
+    region: Region | None
+    team: Team
+
+    def on_thick_slices(self) -> TrackResult:
+        """The thesis's terms serve only the cord, and what is not in a spine."""
+        sights = [self._map.sight(seed) for seed in self._seeds]
+        if any(sight.in_cord for sight in sights) or not any(sight.on_root or sight.by_cauda for sight in sights):
+            return self._as_tube()
+        try:
+            return self._as_root()
+        except NoNerveError as error:
+            if self.slabs.plane == "axial":
+                raise
+            raise refusals.thick_slices(self.slabs) from error
+
+    def on_thin_slices(self) -> TrackResult:
+        """The thesis's terms go first, since they are ten times quicker than mapping the scan."""
+        sights = [glance(self.scan, seed).sight(seed) for seed in self._seeds]
+        try:
+            self._check_scale()
+            if all(sight.by_cauda and not (sight.on_root or sight.in_cord) for sight in sights):
+                raise refusals.beside_the_roots()
+            result = self._as_tube()
+        except NoNerveError:
+            if any(sight.on_root for sight in sights):
+                with suppress(NoNerveError):
+                    return self._as_root()
+            raise
+        radii = result.nerve.radii[nearest_points(result.nerve, self._seeds)]
+        shares = [
+            r / sight.radius_mm for r, sight in zip(radii, sights, strict=True) if sight.on_root and sight.by_cauda
+        ]
+        with suppress(NoNerveError):
+            if max(shares, default=1) > _BUNDLE_SHARE:
+                return self._as_root()
+            if min(shares, default=1) < _FASCICLE_SHARE and 2 * radii.min() < _WIDEST_FASCICLE_MM:
+                return _root_or_strand(self._as_root(), result)
+        return result
+
+    @property
+    def _seeds(self) -> Floats:
+        return self.clicks.points[list(self.clicks.seeds)]
+
+    @property
+    def _map(self) -> RootMap:
+        return root_map(self.scan, self.clicks.points.mean(axis=0))
+
+    def _search(self, settings: Settings, seen: RootMap) -> Search:
+        return Search(self.scan, self.clicks.points, settings, self.region, self.team, seen)
+
+    def _as_root(self) -> TrackResult:
+        centred = replace(self.clicks, points=self._map.centred(self.clicks.points))
+        return trace_root(self._search(self.settings, self._map), centred)
+
+    def _as_tube(self) -> TrackResult:
+        result = trace_tube(self._search(self.settings, RootMap()), self.clicks)
+        refusals.check_width(result.nerve, self.clicks.points, self.settings.min_diameter_mm)
+        return replace(result, candidates=(self._swellings_placed(result.nerve), *result.candidates[1:]))
+
+    def _swellings_placed(self, nerve: Nerve) -> Nerve:
+        """Roots that merge in the sac swell as a ganglion does, and so does the cord. Mark those places."""
+        while found := ganglion_of(nerve):
+            place = curves.interpolate([found.middle_mm], nerve.arc_mm, nerve.centerline)
+            if glance(self.scan, place[0]).at(place)["sac"][0] < 0.5:
+                break
+            within = np.abs(nerve.arc_mm - found.middle_mm) < max(np.ptp(found.stretch_mm), 4) / 2
+            nerve = replace(nerve, parts=np.where(within, np.int8(Part.SAC), nerve.parts))
+        return nerve
+
+    def _check_scale(self) -> None:
+        """Where the voxels could show a root far under the least diameter, the search would take its sac instead."""
+        if _MICROSCOPY_VOXELS * np.median(self.slabs.spacing) < self.settings.min_diameter_mm:
+            search = self._search(replace(self.settings, min_diameter_mm=LEAST_DIAMETER_MM), RootMap())
+            width_mm = max(2 * fit_at(search, *pair)["radius"][0] for pair in (self._seeds, self._seeds[::-1]))
+            refusals.require_width(width_mm, self.settings.min_diameter_mm)
 
 
-def _leaves(one: Nerve, other: Nerve) -> bool:
-    """Whether a tract runs outside another for more than a few millimetres."""
-    gaps = curves.distances(one.centerline[::2], other.centerline[::2]) - other.radii[::2]
-    return bool((gaps.min(axis=1) > 0.7).sum() * 2 * STEP_MM > 4)
+def _root_or_strand(root: TrackResult, tube: TrackResult) -> TrackResult:
+    """A fascicle leaves the sac inside its root. A tube that parts from it may be another root, so both are offered."""
+    outside = apart(tube.nerve, root.nerve)
+    if outside.mean() < 1 - _SHARED_COURSE:
+        beside = nearest_points(root.nerve, tube.nerve.centerline[~outside])
+        thinner = np.median(tube.nerve.radii[~outside] / root.nerve.radii[beside]) < _SHARED_COURSE
+        return root if thinner and (root.nerve.parts[beside] > Part.RECESS).any() else tube
+    parting = tube.nerve.centerline[np.diff(outside).argmax()]
+    return TrackResult((*tube.candidates[:4], root.nerve), tube.doubts or (Doubt(DoubtKind.RIVAL, parting),))

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import curves
-from .particles import JOINED
-from .search import Tips
+from ... import curves
+from .sampler import Tips
 from .selection import OWN_WIDTH, WIDEST_BUNDLE_MM
+from .tips import JOINED
 from .tree import Tree
 
 _MOST_BRANCHES = 16

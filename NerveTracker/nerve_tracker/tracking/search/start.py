@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .. import curves
-from ..volume import Floats
-from .particles import TIP
-from .search import TWIN_RADII, Search, Tips
+from ... import curves
+from ...volume import Floats
+from .sampler import TWIN_RADII, Search, Tips
+from .tips import TIP
 
 _HOPELESS_FIT = -0.08
 _SCALES = 8
@@ -20,10 +20,14 @@ def fit_at(search: Search, click: Floats, toward: Floats) -> Tips:
     guesses["position"], guesses["tangent"] = click, chord
     guesses["normal"] = curves.frames(np.array([click, toward]))[1][0]
     guesses["radius"] = np.geomspace(settings.min_diameter_mm * 0.6, settings.max_diameter_mm * 0.42, _SCALES)
-    guesses["leg"] = search.leg_mm(guesses["radius"])
+    guesses["leg"] = settings.leg_mm
     guesses["twin_radii"] = TWIN_RADII
     # Clicks are off centre, which matters when they are close; the nerve bends, which matters when they are not.
     guesses["bend_sigma"] = np.minimum(0.5 * guesses["radius"] / span + 0.1 + 0.01 * span, 0.6)
+    if search.learned:
+        guesses["bend_sigma"] = 0.6
+        fits = search.children(guesses, settings.particles, 0)
+        return fits[np.argsort(-fits["weight"], kind="stable")[: settings.kept]]
     fits = search.children(guesses, _PARTICLES, 0)
     # The dural sac is a tube through the click too, but what was clicked does not look like its inside.
     unlike = (np.abs(search.intensity_at(click) - fits["intensity"]) - fits["spread"]) / fits["contrast"]

@@ -26,7 +26,7 @@ from ..compiled.vectors import (
     square_to,
     unit,
 )
-from .particles import DRAWS, Particle, axis_at, in_float32, radius_at
+from .particle import DRAWS, Particle, axis_at, in_float32, radius_at
 
 RAYS = BATCH // 4
 CORE, INNER, WALL, OUTER = range(0, BATCH, RAYS)
@@ -35,11 +35,7 @@ SHARPNESS = 40.0
 """The log likelihood of a particle for each unit of its `fit`."""
 BEST_FIT = 0.68
 """No scan gives more, so a particle that is too unlikely to win even then need not be weighed."""
-EVEN_ODDS = 0.1
-"""Where the network gives a root this probability, its map speaks neither for nor against a particle."""
 
-_PER_LOG_ODDS = 0.11  # so that the network's surest roots fit as well as a plain tube does
-_LEAST_PROBABILITY = 0.015
 _BY_CHANCE = 0.31  # about what a particle that was tuned to plain tissue scores
 _NO_NERVE = -0.35  # below this the fit counts little, so that a gap is crossed straight and not by chasing noise
 _NOTHING = -0.43  # no fit is worse than empty tissue's, or lineages would swerve round the place where a nerve resumes
@@ -85,8 +81,6 @@ def weigh(particle: Particle, tip: Any, voxels: Any, rules: Any, scratch: Any) -
     """Weigh a particle against what its parent `tip` expects. A tip with no contrast expects nothing."""
     _lay_probes(particle, rules, scratch)
     sample(voxels, scratch.probes)
-    if rules.learned:
-        return View(_learned_fit(scratch), 0.5, 0.0, 1.0, -1.0, 0.0)  # a map has the same looks everywhere
     _split_gradients(scratch, rules.gradient_metric)
     intensity, variance, contrast = _inside(scratch)
     spread = math.sqrt(variance)
@@ -112,21 +106,12 @@ def weigh(particle: Particle, tip: Any, voxels: Any, rules: Any, scratch: Any) -
 
 
 @helper
-def _learned_fit(scratch: Any) -> float:
-    """The probes are of the network's map: the mean log probability that a root runs through the particle's core."""
-    total = float32(0)
-    for ray in range(RAYS):
-        total += np.log(scratch.probes.value[CORE + ray] + float32(_LEAST_PROBABILITY))
-    return 0.04 + _PER_LOG_ODDS * (total / RAYS - math.log(EVEN_ODDS + _LEAST_PROBABILITY))
-
-
-@helper
 def _surprise(particle: Particle, tip: Any, intensity: float, spread: float, rules: Any) -> float:
     """How unlike its lineage a particle is: in intensity (equation 4.5), in evenness, and by being far thinner."""
     step = _intensity_step(intensity, tip) / (tip.contrast + 5.7 * tip.spread)
-    unevenness = spread / (tip.spread + 0.09 * tip.contrast) - 1
     shrinkage = 2 / 3 - (particle.r1 + particle.r2) / (2 * tip.usual_radius)
     surprise = min(rules.intensity_stiffness / SHARPNESS * step * step, 0.55)  # bounded, so that a gap can be crossed
+    unevenness = spread / (tip.spread + 0.09 * tip.contrast) - 1
     return surprise + rules.variance_weight * max(unevenness, 0.0) + 0.16 * max(shrinkage, 0.0)
 
 

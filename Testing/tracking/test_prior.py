@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import nerve_tracker as nt
-from nerve_tracker.tracking.dynamics import extend
-from nerve_tracker.tracking.particles import DRAWS, TIP
-from nerve_tracker.tracking.rules import make_rules
+from nerve_tracker.evidence.particle import DRAWS
+from nerve_tracker.tracking.prior import extend
+from nerve_tracker.tracking.search.rules import make_rules
+from nerve_tracker.tracking.search.tips import TIP
 
 
 @numba.njit

@@ -5,9 +5,9 @@ from dataclasses import asdict, fields
 import numpy as np
 from numpy.typing import NDArray
 
-from ..volume import Region, Volume
-from .likelihood import SIGMOID_STEPS
-from .settings import Settings
+from ...evidence.tube import SIGMOID_STEPS
+from ...volume import Region, Volume
+from ..settings import Settings
 
 _RULES = np.dtype(
     [

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..errors import NoNerveError
+from ...errors import NoNerveError
+from ..clicks import Clicks
 from .branches import Branch, branches
-from .clicks import Clicks
 from .grafting import graft
-from .search import Search, Tips
+from .sampler import Search, Tips
 from .start import fit_at, hopeless, turned
 from .tree import Tree
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .. import curves
-from ..volume import Floats
-from .particles import GOING
-from .search import Search, Tips
+from ... import curves
+from ...volume import Floats
+from .sampler import Search, Tips
 from .selection import CLICK_REWARD
 from .start import fit_at, hopeless, turned
+from .tips import GOING
 from .tree import Tree
 
 _LONGEST_BRIDGE_MM = 30.0

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy import uint64
 
-from ..compiled.jit import helper, kernel
-from ..compiled.threads import claim
-from ..compiled.vectors import between, blend, distance, load, minus, mix, square_to, store
-from .dynamics import extend, straddle
-from .likelihood import BEST_FIT, SHARPNESS, View, strays, weigh
-from .particles import COMMITTED, DRAWS, Particle, axis_at, radius_at
+from ...compiled.jit import helper, kernel
+from ...compiled.threads import claim
+from ...compiled.vectors import between, blend, distance, load, minus, mix, square_to, store
+from ...evidence.learned import learned_terms
+from ...evidence.particle import DRAWS, Particle, axis_at, radius_at
+from ...evidence.tube import BEST_FIT, SHARPNESS, View, strays, weigh
+from ..prior import extend, straddle
+from .tips import COMMITTED
 
 BROOD = 3
 """Children that a tip may have."""
@@ -35,6 +37,8 @@ def breed(
     count: int,
     step: int,
     voxels: Any,
+    cells: Any,
+    slabs: Any,
     all_rules: Any,
     scratches: Any,
 ) -> None:
@@ -50,7 +54,7 @@ def breed(
         if parent >= len(tips):
             break
         tip, brood = tips[parent], children[parent]
-        state = uint64(step * 1000 + parent + 1) * uint64(0x9E3779B97F4A7C15)
+        state = uint64((int(rules.seed) << 32) + step * 1000 + parent + 1) * uint64(0x9E3779B97F4A7C15)
         for place in range(BROOD):
             brood[place].weight = NO_WEIGHT
         for n in range(count):
@@ -65,9 +69,14 @@ def breed(
             particle, cost = extend(tip, draws, rules) if step else straddle(tip, draws, rules)
             if SHARPNESS * BEST_FIT - cost < brood[BROOD - 1].weight:
                 continue
-            if step and brood[0].evidence > 0 and strays(particle, tip, voxels, rules):
+            if rules.learned:
+                log_odds, askew = learned_terms(particle, cells, slabs)
+                view = View(rules.root_weight * log_odds / SHARPNESS, 0.5, 0.0, 1.0, -1.0, 0.0)  # a map looks alike
+                cost += rules.direction_weight * askew
+            elif step and brood[0].evidence > 0 and strays(particle, tip, voxels, rules):
                 continue
-            view = weigh(particle, tip, voxels, rules, scratch)
+            else:
+                view = weigh(particle, tip, voxels, rules, scratch)
             weight = SHARPNESS * view.fit - cost
             place = _make_room(brood, particle, weight, tip.twin_radii) if weight > brood[BROOD - 1].weight else -1
             if place >= 0:
@@ -125,7 +134,7 @@ def _inherit_shape(child: Any, tip: Any, particle: Particle) -> None:
 def _inherit_looks(child: Any, tip: Any, view: View, rules: Any) -> None:
     """Judge whether a nerve is seen. A lineage learns its looks only where one is."""
     # The fewer voxels a tube spans, the better some tube fits by chance.
-    child.evidence = view.fit + 0.02 - 0.18 / max(child.radius / rules.voxel_mm, 0.9)
+    child.evidence = view.fit if rules.learned else view.fit + 0.02 - 0.18 / max(child.radius / rules.voxel_mm, 0.9)
     child.fused = view.fused if rules.fusion_weight else 0.0
     recent, looks, sign, usual = 1.0, 1.0, 1.0, 1.0
     if tip.contrast > 0:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..volume import Floats
-from .particles import AT_SCAN_EDGE, GOING, TIP
-from .search import Search, Tips
+from ...volume import Floats
+from .sampler import Search, Tips
 from .selection import KEPT, select
+from .tips import AT_SCAN_EDGE, GOING, TIP
 
 _LEAST_DRAWN = 8  # fewer tips are drawn more than once, which gives every thread work
 
@@ -50,7 +50,7 @@ class Tree:
             copies, originals = np.divmod(np.arange(max(len(tips), _LEAST_DRAWN)), len(tips))
             tips = tips.take(originals)  # far quicker than [] on records
             tips["twin_radii"] = search.twin_radii(tips["usual_radius"][0], tips["fused"], copies)
-            tips["leg"] = search.leg_mm(tips["radius"][0])
+            tips["leg"] = search.settings.leg_mm
             tips["bend_sigma"] = search.bend_sigma(tips["usual_radius"][0], tips["fused"])
             children = search.children(tips, search.settings.particles, step)
             children["stop"][~search.slabs.spans(children["position"])] = AT_SCAN_EDGE

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from ..compiled.jit import helper, kernel
-from ..compiled.vectors import Vector, distance, dot, load, map_point, minus, moved
-from .likelihood import SHARPNESS
-from .particles import AT_MAX_LENGTH, AT_REGION_EDGE, AT_SCAN_EDGE, COMMITTED, JOINED
+from ...compiled.jit import helper, kernel
+from ...compiled.vectors import Vector, distance, dot, load, map_point, minus, moved
+from ...evidence.tube import SHARPNESS
+from .tips import AT_MAX_LENGTH, AT_REGION_EDGE, AT_SCAN_EDGE, COMMITTED, JOINED
 
 CLICK_REWARD = 40.0
 """What passing a click adds to a lineage's score, and at most takes off its regret."""

@@ -4,16 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ..compiled.threads import Team
-from ..compiled.tiles import Tiler
-from ..evidence import RootMaps
-from ..study import AnyScan, Study, traced_series
-from ..volume import Floats, Region, apply_affine
-from .likelihood import SCRATCH
+from ...compiled.threads import Team
+from ...compiled.tiles import Tiler
+from ...evidence.root_map import RootMap
+from ...evidence.tube import SCRATCH
+from ...study import AnyScan, traced_series
+from ...volume import Floats, Region, apply_affine
+from ..settings import Settings
 from .offspring import BROOD, NO_WEIGHT, breed
-from .particles import TIP
 from .rules import make_rules
-from .settings import Settings
+from .tips import TIP
 
 Tips = NDArray[np.void]
 
@@ -21,11 +21,14 @@ TWIN_RADII = 0.27
 """Two children that end closer than this are always the same guess."""
 
 _SPARE_MM = 10.0
+_MAP_VOXEL_MM = 0.8
+_FEWER_IN_MAP = 3  # there a particle has only its bends to find
+_NO_VOXELS = np.zeros((2, 2, 2), np.float32)
 _WELL_SEEN_VOXELS = 1.85
 
 
 class Search:
-    """Draws and weighs particles in one scan or, given its `maps`, in those."""
+    """Draws particles, and weighs them by the network's `root_map` or, if that is empty, by the thesis's terms."""
 
     def __init__(
         self,
@@ -34,19 +37,15 @@ class Search:
         settings: Settings,
         region: Region | None,
         team: Team,
-        maps: RootMaps | None,
+        root_map: RootMap,
     ) -> None:
         self.settings, self.region, self.team = settings, region, team
-        self.slabs, self.maps = traced_series(scan), maps
-        self.scan_tiler = Tiler(scan, clicks)
-        self.tiler = Tiler(Study({"": maps.centres}), clicks, (0, 1)) if maps else self.scan_tiler
-        self.voxel_mm = float(np.median(self.tiler.slabs.spacing))
-        self.rules = [make_rules(settings, slab, self.voxel_mm, region, bool(maps)) for slab in self.tiler.slabs]
+        self.slabs, self.root_map, self.learned = traced_series(scan), root_map, len(root_map.slabs) > 0
+        self.tiler = Tiler(scan, clicks)
+        self.voxel_mm = _MAP_VOXEL_MM if self.learned else float(np.median(self.slabs.spacing))
+        slabs = self.slabs[: 1 if self.learned else None]
+        self.rules = [make_rules(settings, slab, self.voxel_mm, region, self.learned) for slab in slabs]
         self.scratches = np.zeros(team.size, SCRATCH)
-
-    def leg_mm(self, radius: Floats) -> Floats:
-        """How long the legs of a particle of this radius are."""
-        return np.maximum(self.settings.leg_mm, self.settings.leg_growth * radius)
 
     def bend_sigma(self, radius: float, fused: Floats) -> Floats:
         """A nerve that spans few voxels, or is fused with others, gives little evidence, so less should bend it."""
@@ -70,7 +69,8 @@ class Search:
 
     def children(self, tips: Tips, particles: int, step: int) -> Tips:
         """The best few children of each tip, of `particles` in all. At `step` 0 the tips are clicks."""
-        children = self._breed(tips, max(particles // len(tips), 10), step)
+        each = particles // len(tips) // (_FEWER_IN_MAP if self.learned else 1)
+        children = self._breed(tips, max(each, 10), step)
         return children.compress(children["weight"].ravel() > NO_WEIGHT)
 
     def weigh(self, tips: Tips) -> Floats:
@@ -79,7 +79,7 @@ class Search:
 
     def _breed(self, tips: Tips, each: int, step: int) -> Tips:
         """Each particle is weighed in the grid of the slab that holds its middle."""
-        if len(self.slabs) == 1:
+        if len(self.rules) == 1:
             return self._breed_in(0, tips, each, step)
         middles = tips["position"] + (1.5 * tips["leg"][:, None] * tips["tangent"] if step else 0)
         owners, children = self.slabs.slab_at(middles), np.empty((len(tips), BROOD), TIP)
@@ -93,11 +93,11 @@ class Search:
         return children
 
     def _breed_in(self, slab: int, tips: Tips, each: int, step: int) -> Tips:
-        rules = self.rules[slab]
-        reach_mm = 3 * tips["leg"].max() + 2 * tips["radius"].max()
-        voxels, rules["to_index"] = self.tiler.covering(tips["position"], reach_mm, _SPARE_MM, slab)
+        rules, voxels = self.rules[slab], _NO_VOXELS
+        if not self.learned:
+            reach_mm = 3 * tips["leg"].max() + 2 * tips["radius"].max()
+            voxels, rules["to_index"] = self.tiler.covering(tips["position"], reach_mm, _SPARE_MM, slab)
         children = np.zeros((len(tips), BROOD), TIP)
-        self.team.share(
-            breed, len(tips), np.zeros(1, np.int64), tips, children, each, step, voxels, rules, self.scratches
-        )
+        data = voxels, self.root_map.cells, self.root_map.slabs, rules, self.scratches
+        self.team.share(breed, len(tips), np.zeros(1, np.int64), tips, children, each, step, *data)
         return children

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..compiled.jit import helper
 from ..compiled.vectors import Vector, blend, cross, dot, load, moved, square_to
-from .particles import Particle
+from ..evidence.particle import Particle
 
 _MOST_OVAL = 0.4  # the widths are then 7 to 3
 _OVAL_COST = 42.0
@@ -30,7 +30,7 @@ def extend(tip: Any, draws: Any, rules: Any) -> tuple[Particle, float]:
     p2 = moved(p1, second, _leg(tip, draws[9], rules))
     p3 = moved(p2, third, _leg(tip, draws[10], rules))
 
-    sigma = rules.radius_sigma * tip.leg / rules.leg_mm * max(1.0, _RADIUS_STEP_FLOOR_MM / tip.radius)
+    sigma = rules.radius_sigma * max(1.0, _RADIUS_STEP_FLOOR_MM / tip.radius)
     r1 = _allowed(tip.radius * _grown(tip.growth * tip.leg * _GROWTH_KEPT + draws[4] * sigma), rules)
     r2 = _allowed(r1 * _grown(draws[5] * sigma), rules)
     stretch, shear = _oval(tip.stretch + draws[6] * rules.oval_sigma, tip.shear + draws[7] * rules.oval_sigma)

@@ -1,0 +1,1 @@
+"""The filter: from clicks to the lineages of particles that pass them."""
