@@ -17,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 TOOLS = ROOT / ".uv" / ("Scripts" if os.name == "nt" else "bin")
 NEWEST_PYTHON = "3.15"
+IN_PARALLEL = "--numprocesses=2", "--dist=loadfile"
 
 
 def call(*command: str | Path, cwd: Path = ROOT) -> None:
@@ -43,8 +44,13 @@ if __name__ == "__main__":
         uv_run("--extra=cli", "python", "-c", "")  # installs; the demo then writes where the user is
         call(ROOT / ".venv" / TOOLS.name / "nerve-tracker", "demo", *options.rest, cwd=Path.cwd())
     elif options.job == "test":
-        for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", *options.rest]):
+        for check in (
+            ["ruff", "check"],
+            ["ruff", "format", "--check"],
+            ["mypy"],
+            ["pytest", *IN_PARALLEL, *options.rest],
+        ):
             uv_run("--extra=cli", "--extra=dev", *check)
     else:
         installed = "--isolated", "--no-editable", "--reinstall-package=nerve-tracker", f"--python={NEWEST_PYTHON}"
-        uv_run(*installed, "--with=pytest", "pytest", "--arrays-only", *options.rest)
+        uv_run(*installed, "--with=pytest-xdist", "pytest", "--arrays-only", *IN_PARALLEL, *options.rest)

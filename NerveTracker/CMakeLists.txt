@@ -24,6 +24,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/cli/batch_table.py
   nerve_tracker/cli/canals.py
   nerve_tracker/cli/compare.py
+  nerve_tracker/cli/contacts.py
   nerve_tracker/cli/demo.py
   nerve_tracker/cli/exemplar_table.py
   nerve_tracker/cli/output.py
@@ -75,7 +76,6 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/exemplars/walls.py
   nerve_tracker/fitted.py
   nerve_tracker/measures/__init__.py
-  nerve_tracker/measures/calibre.py
   nerve_tracker/measures/comparison.py
   nerve_tracker/measures/contact.py
   nerve_tracker/measures/edited.py
@@ -83,11 +83,15 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/measures/ganglion.py
   nerve_tracker/measures/marks.py
   nerve_tracker/measures/narrowing.py
+  nerve_tracker/measures/place.py
   nerve_tracker/measures/profile.py
   nerve_tracker/measures/remote.py
   nerve_tracker/measures/sections.py
+  nerve_tracker/measures/sides.py
   nerve_tracker/measures/summary.py
   nerve_tracker/measures/surroundings.py
+  nerve_tracker/measures/uncertainty.py
+  nerve_tracker/measures/words.py
   nerve_tracker/mesh.py
   nerve_tracker/nerve.py
   nerve_tracker/phantoms/__init__.py
@@ -107,9 +111,12 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/report/drawing.py
   nerve_tracker/report/entry.py
   nerve_tracker/report/files.py
+  nerve_tracker/report/levels.py
   nerve_tracker/report/markup.py
   nerve_tracker/report/page.py
+  nerve_tracker/report/pictures.py
   nerve_tracker/report/tables.py
+  nerve_tracker/resolution.py
   nerve_tracker/scene/__init__.py
   nerve_tracker/scene/colouring.py
   nerve_tracker/scene/editing.py
@@ -147,8 +154,10 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/scene/workflow.py
   nerve_tracker/series.py
   nerve_tracker/spine/__init__.py
+  nerve_tracker/spine/course.py
   nerve_tracker/spine/ganglion.py
   nerve_tracker/spine/midline.py
+  nerve_tracker/spine/names.py
   nerve_tracker/spine/parts.py
   nerve_tracker/study.py
   nerve_tracker/surface/__init__.py
@@ -157,6 +166,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/surface/imaging.py
   nerve_tracker/surface/partial_volume.py
   nerve_tracker/surface/smoothness.py
+  nerve_tracker/surface/thinning.py
   nerve_tracker/surface/tube.py
   nerve_tracker/tracking/__init__.py
   nerve_tracker/tracking/api.py

@@ -113,3 +113,24 @@ def ramp():
     ijk_to_ras[:3, 3] = -14.9, -14.8, -110.2
     grid = nt.Volume(np.zeros((120, 60, 60)), ijk_to_ras)
     return nt.Volume(grid.to_ras(np.stack(np.indices(grid.array.shape), axis=-1)) @ [1, 2, 3], ijk_to_ras)
+
+
+@pytest.fixture(scope="session")
+def showing(ramp):
+    """Build a noisy scan on the grid of `ramp`, in which a `tube` is dark on a bright ground."""
+    from scipy import ndimage
+
+    points = ramp.to_ras(np.moveaxis(np.indices(ramp.array.shape), 0, -1))
+
+    def build(nerve, noise=2.0, seed=0):
+        heights, order = nerve.centerline[:, 2], np.argsort(nerve.centerline[:, 2])
+        depth = np.interp(points[..., 2], heights[order], nerve.radii[order]) - np.hypot(*points.T[:2]).T
+        image = ndimage.gaussian_filter(100 - 70 * (0.5 + 2 * depth).clip(0, 1), (0, 0.5, 0.5))
+        return nt.Volume(image + np.random.default_rng(seed).normal(0, noise, image.shape), ramp.ijk_to_ras)
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def measured(showing):
+    return lambda nerve: nt.measure(nerve, showing(nerve))

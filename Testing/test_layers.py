@@ -8,7 +8,7 @@ import nerve_tracker
 
 ROOT = Path(nerve_tracker.__file__).parent
 LAYERS = [
-    {"errors", "volume", "series", "registration", "study", "curves", "mesh", "nerve", "fitted"},
+    {"errors", "volume", "series", "resolution", "registration", "study", "curves", "mesh", "nerve", "fitted"},
     {"compiled", "worker", "phantoms", "dicom", "spine"},
     {"surface", "measures", "evidence"},
     {"tracking"},

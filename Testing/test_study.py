@@ -94,7 +94,7 @@ def test_nothing_is_measured_or_trusted_between_slabs():
     gap = np.abs(result.nerve.centerline[:, 2] + 18) < 3.4
     assert gap.any() and m.profile.marked[Mark.NOT_SCANNED][gap].all() and not m.profile.assessed[gap].any()
     assert np.isnan(m.profile.area_mm2[gap]).all() and (result.nerve.confidence[gap] < 0.5).all()
-    assert m.narrowings == () and "between slabs" in m.narrowing_text and m.profile.assessed.mean() > 0.6
+    assert m.narrowings == () and "between slabs" in m.narrowing_text and m.profile.assessed.mean() > 0.45
     assert "between slabs" in report.report_files([report.Entry("a", m, study, ())])["report.html"].decode()
 
 

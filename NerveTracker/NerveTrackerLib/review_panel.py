@@ -160,7 +160,8 @@ class ReviewPanel:
         for place in ("narrowing", "ganglion", "nearest"):
             getattr(ui, f"{place}Button").enabled = walking and place in places
         ui.segmentButton.enabled = "ganglion" in places
-        ui.saveButton.enabled = bool(entry) and not (self._saving or review.measuring.busy)
+        measured = review.measuring.measured(nerve.node("volume")) if nerve else ([], {})
+        ui.saveButton.enabled = bool(measured[0]) and not (self._saving or review.measuring.busy)
         ui.statusLabel.text, ui.statusLabel.visible = self._status, bool(self._status)
         ui.hereLabel.text = review_text.here(entry, review.at_mm) if entry and walking else "–"
         if entry:
@@ -168,10 +169,11 @@ class ReviewPanel:
             _set_slider(ui.turnSlider, review.turn_deg, 180)
         shown = review.sides or ([entry] if entry else [])
         ui.figuresLabel.text = review_text.figures(shown) if shown else ""
+        ui.levelsLabel.text = review_text.levels(*measured)
         if error := review.error:
             ui.findingsLabel.text = f"<b>{escape(str(error))}</b>"
         elif entry:
-            ui.findingsLabel.text = review_text.findings(entry, shown)
+            ui.findingsLabel.text = review_text.findings(entry)
         else:
             ui.findingsLabel.text = _("Measuring…") if nerve else _("Trace a nerve first. Its measures appear here.")
 

@@ -1,6 +1,6 @@
 """What the review panel says. Names are escaped, since labels show HTML."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 import numpy as np
@@ -9,6 +9,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from nerve_tracker.report import Entry
+from nerve_tracker.report.levels import level_table
 from nerve_tracker.report.page import figure_table
 
 
@@ -23,17 +24,16 @@ def here(entry: Entry, at_mm: float) -> str:
     return ", ".join([sizes, *marks] if np.isfinite(profile.area_mm2[n]) else marks)
 
 
-def findings(entry: Entry, shown: Sequence[Entry]) -> str:
-    """The cautions for every nerve in the table, then what was found on this one."""
-    lines = []
-    for each in shown:
-        name = escape(each.name)
-        if each.doubts:
-            lines.append((_("{name} is in doubt:").format(name=name), each.doubts_text))
-        if each.measures.edited:
-            lines.append((_("{name} was edited:").format(name=name), _("its tube and figures follow the segment")))
+def levels(entries: Sequence[Entry], left_out: Mapping[str, str]) -> str:
+    """The table that leads the report, without its pictures."""
+    return level_table(entries, left_out, width="100%", border=1, cellspacing=0, cellpadding=3) if entries else ""
+
+
+def findings(entry: Entry) -> str:
+    """What the table of levels leaves out about one nerve."""
+    lines = [(_("In doubt:"), entry.doubts_text)] * bool(entry.doubts)
     lines += [(_("Narrowing:"), entry.measures.narrowing_text), (_("Ganglion:"), entry.measures.ganglion_text)]
-    return "<br>".join(f"<b>{what}</b> {text}." for what, text in lines)
+    return "<br>".join([f"<b>{escape(entry.name)}</b>", *(f"<b>{what}</b> {escape(text)}." for what, text in lines)])
 
 
 def figures(shown: Sequence[Entry]) -> str:

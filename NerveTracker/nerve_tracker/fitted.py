@@ -1,8 +1,8 @@
-"""Constants that `Training/tune.py` fitted on simulations. Run that, and do not edit them."""
+"""Constants that the tuners in `Training/` fitted on simulations. Run those, and do not edit them."""
 
 SETTINGS = {
     "root_weight": 4.4,
-    "direction_weight": 38.0,
+    "direction_weight": 57.0,
     "leg_mm": 2.4,
     "bend_sigma": 0.22,
     "radius_sigma": 0.24,
@@ -17,5 +17,9 @@ SETTINGS = {
     "branch_spacing": 0.72,
     "ganglion_weight": 40.0,
 }
-ROOT_CONFIDENCE = (2.448, 0.753, 0.0, -0.327, 0.0, -0.02, -3.056)
-TUBE_CONFIDENCE = (2.811, 0.155, 0.0, 0.0, 0.0, -0.089, -1.054)
+ROOT_CONFIDENCE = (2.567, 0.743, -0.027, -0.326, 0.0, -0.037, -2.152)
+TUBE_CONFIDENCE = (2.31, 0.197, 0.0, 0.0, 0.0, -0.074, -1.57)
+RADIUS_ERROR = (0.576, 0.701, 0.06, 0.568, 0.0, 0.949, 0.071, 0.701, 5.638, 0.501, 0.799, 3.275, 1.853, 0.18)
+DECISION_ERRORS = 0.5
+RANGE_ERRORS = 0.45
+WALL_THINNING = 0.325

@@ -134,6 +134,11 @@ class Nerve:
         shape = self.centerline[points], self.wall[points], self.confidence[points]
         return type(self)(*shape, stop_reasons, self.parts[points], self.interpolated[points])
 
+    def reversed(self) -> "Nerve":
+        """The same nerve, from its last point to its first."""
+        turned = self.taken(slice(None, None, -1), self.stop_reasons[::-1])
+        return replace(turned, wall=turned.wall[:, ::-1])
+
     def transformed(self, move: Callable[[Floats], Floats]) -> "Nerve":
         """The nerve in another space. `move` maps (m, 3) points, and may bend or mirror."""
         centerline, wall = move(self.centerline), move(self.wall.reshape(-1, 3)).reshape(self.wall.shape)

@@ -11,6 +11,13 @@ _WIDEST_GAP_MM = 40.0  # a vertebra's height. Slabs further apart are not of one
 _THICK_MM = 2.5
 _SEAM_MM = 0.5  # a slice's signal reaches a little past its nominal faces
 
+PLANES = {
+    "axial": np.diag([-1.0, -1, 1]),
+    "sagittal": np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]),
+    "coronal": np.array([[-1.0, 0, 0], [0, 0, -1], [0, -1, 0]]),
+}
+"""How radiologists hang slices. The columns run along a row, down a column and through the slices, in RAS."""
+
 
 class Series(tuple[Volume, ...]):
     """Slabs that may be tilted against each other, overlap, cross or leave gaps. Points are (..., 3) RAS mm."""
@@ -70,12 +77,12 @@ class Series(tuple[Volume, ...]):
 
     def off_slices_mm(self, points: Floats) -> Floats:
         """How far each of (n, 3) points is from the middle of the nearest slice."""
-        gaps = []
-        for slab in self:
-            axis = slab.slice_axis
-            index = slab.to_index(points)[:, 2 - axis]
-            gaps.append(np.abs(index - index.round().clip(0, slab.array.shape[2 - axis] - 1)) * slab.spacing[axis])
-        return np.asarray(np.min(gaps, axis=0))
+        return np.asarray(self._slices_near(points)[0].min(axis=0))
+
+    def nearest_slices(self, points: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """For each of (n, 3) points, the slab that has the nearest slice, and that slice's index in it."""
+        gaps, slices = self._slices_near(points)
+        return gaps.argmin(axis=0), slices[gaps.argmin(axis=0), np.arange(len(points))].astype(np.intp)
 
     def voxel_edges_at(self, points: ArrayLike) -> Floats:
         """(..., 3, 3) `Volume.voxel_edges` of the slab at each point."""
@@ -93,6 +100,17 @@ class Series(tuple[Volume, ...]):
                 index = slab.to_index(points[own]).T
                 values[own] = ndimage.map_coordinates(array, index, float, order=1, mode="nearest")
         return np.where(np.isfinite(values), values, np.nan)
+
+    def _slices_near(self, points: Floats) -> tuple[Floats, Floats]:
+        """(slabs, n) the distance to each slab's nearest slice, and its index."""
+        gaps, slices = [], []
+        for slab in self:
+            index, axis = slab.to_index(points), 2 - slab.slice_axis
+            nearest = index.clip(0, np.array(slab.array.shape) - 1)
+            nearest[:, axis] = nearest[:, axis].round()
+            gaps.append(np.linalg.norm(slab.to_ras(nearest) - points, axis=1))
+            slices.append(nearest[:, axis])
+        return np.array(gaps), np.array(slices)
 
     def _inside_faces(self, points: ArrayLike) -> tuple[Floats, Floats]:
         """(..., slabs, 3) mm to the nearer face along i, j and k, and from the slab's centre."""

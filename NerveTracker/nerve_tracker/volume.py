@@ -20,15 +20,25 @@ class Volume:
     `array[k, j, i]` is laid out as `slicer.util.arrayFromVolume` gives it, and is neither copied nor changed.
     `ijk_to_ras` is the 4×4 matrix from (i, j, k, 1) to RAS millimetres.
     `thickness_mm` is that of each slice, which is by default their spacing. Given that, one slice is enough.
+    `slice_names` are what a report calls the slices along k, such as "image 14". By default it counts them.
     """
 
-    def __init__(self, array: ArrayLike, ijk_to_ras: ArrayLike, thickness_mm: float | None = None) -> None:
+    def __init__(
+        self,
+        array: ArrayLike,
+        ijk_to_ras: ArrayLike,
+        thickness_mm: float | None = None,
+        slice_names: Sequence[str] = (),
+    ) -> None:
         self.array = _scalar_grid(array, fewest_slices=2 if thickness_mm is None else 1)
         self.ijk_to_ras = as_affine(ijk_to_ras, "The scan's IJK-to-RAS matrix")
         self.ras_to_ijk: Floats = np.linalg.inv(self.ijk_to_ras).astype(float)
         if thickness_mm is not None and not (isinstance(thickness_mm, Real) and 0 < float(thickness_mm) < math.inf):
             raise InputError(f"Give thickness_mm as a number above 0, not {thickness_mm!r}, or leave it out.")
         self.thickness_mm = float(self.spacing[self.slice_axis] if thickness_mm is None else thickness_mm)
+        if len(slice_names) not in (0, len(self.array)):
+            raise InputError(f"Give a name for each of the {len(self.array)} slices, or none.")
+        self.slice_names = tuple(slice_names) if self.slice_axis == 2 else ()
 
     @cached_property
     def spacing(self) -> Floats:
@@ -53,10 +63,18 @@ class Volume:
         edges[:, self.slice_axis] *= self.thickness_mm / self.spacing[self.slice_axis]
         return edges
 
+    @property
+    def slice_centres(self) -> Floats:
+        """(slices, 3)"""
+        axis = 2 - self.slice_axis
+        index = np.tile((np.array(self.array.shape) - 1) / 2, (self.array.shape[axis], 1))
+        index[:, axis] = np.arange(len(index))
+        return self.to_ras(index)
+
     def moved(self, matrix: Floats) -> "Volume":
         """The same voxels, not copied, placed by a further 4×4 matrix."""
         stretch = np.linalg.norm(matrix[:3, :3] @ self.voxel_edges[:, self.slice_axis]) / self.thickness_mm
-        return Volume(self.array, matrix @ self.ijk_to_ras, self.thickness_mm * float(stretch))
+        return Volume(self.array, matrix @ self.ijk_to_ras, self.thickness_mm * float(stretch), self.slice_names)
 
     def to_ras(self, kji: ArrayLike) -> Floats:
         """Turn (..., 3) array indices, which may be fractional, into RAS points."""

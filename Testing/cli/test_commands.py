@@ -1,3 +1,4 @@
+import csv
 import errno
 import json
 import shutil
@@ -91,11 +92,31 @@ def test_each_format_gives_the_same_nerve(here, demo, spine, capfd, image, seeds
     else:
         save_points(spine.nerves[0].seeds, here / seeds, f"vtkMRMLMarkups{kind}Node")
     assert main(["track", image, "--seeds", seeds, "--name", "../$x^ <b>", "--out", "out"]) == 0
-    assert all(line.startswith("Compiling") for line in capfd.readouterr().err.splitlines())
+    assert not capfd.readouterr().err
     assert sorted(path.name for path in (here / "out").iterdir()) == sorted(track.RESULT_FILES)
     assert summary(here / "out")["name"] == "../$x^ <b>"
     main(["compare", "out/nerves.seg.nrrd", str(demo[0] / "nerves.seg.nrrd"), "--segment", "../$X^ <b>", "--json"])
     assert json.loads(capfd.readouterr().out)["dice"] > 0.95
+
+
+def test_contact_with_a_mask_is_measured_by_track_and_batch(here, spine, worker, capfd):
+    place, grid = spine.nerves[0].narrowing.position, spine.volume
+    points = grid.to_ras(np.moveaxis(np.indices(grid.array.shape), 0, -1))
+    disc = np.linalg.norm(points - place - [0, 5, 0], axis=-1) < 4.5
+    save_volume(nt.Volume(disc.astype(np.uint8), grid.ijk_to_ras), here / "Doe disc.nrrd")
+    assert (
+        main(["track", "sample.nrrd", "--seeds", "seeds.mrk.json", "--contact", "Doe disc.nrrd", "--out", "out"]) == 0
+    )
+    facts = summary(here / "out")
+    assert facts["contact"]["distance_mm"] < 0.5 and 2 < facts["contact"]["length_mm"] < 10
+    assert "Contact over" in capfd.readouterr().out and "Doe disc" not in (here / "out/report.html").read_text("utf-8")
+    assert facts["narrowings"][0]["percent_range"][0] < 55 < facts["narrowings"][0]["percent_range"][1]
+
+    (here / "table.csv").write_text("scan,seeds,Contact\nsample.nrrd,seeds.mrk.json,Doe disc.nrrd\n", "utf-8")
+    with mock.patch.object(batch, "Worker", lambda **options: nullcontext(worker)):
+        assert main(["batch", "table.csv", "--out", "cohort"]) == 0
+    (row,) = csv.DictReader((here / "cohort/cohort.csv").read_text("utf-8-sig").splitlines())
+    assert float(row["Contact with the other segment (mm)"]) == facts["contact"]["length_mm"]
 
 
 def test_a_dicom_series_gives_the_same_nerve_through_track_and_batch(here, demo, spine, write_dicom, worker, capfd):
@@ -106,7 +127,7 @@ def test_a_dicom_series_gives_the_same_nerve_through_track_and_batch(here, demo,
     assert main(command) == 1
     assert "2 series" in capfd.readouterr().err
     assert main([*command, "--series", "3"]) == 0
-    assert all(line.startswith("Compiling") for line in capfd.readouterr().err.splitlines())
+    assert not capfd.readouterr().err
     main(["compare", "out/nerves.seg.nrrd", str(demo[0] / "nerves.seg.nrrd"), "--json"])
     assert json.loads(capfd.readouterr().out)["dice"] > 0.9
 

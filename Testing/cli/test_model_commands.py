@@ -43,7 +43,7 @@ def test_a_trained_model_segments_a_new_scan_with_the_results_of_track(capfd):
     assert main(SEGMENT) == 0
     assert {path.name for path in Path("out").iterdir()} == set(track.RESULT_FILES)
     assert json.loads(Path("out/summary.json").read_text("utf-8"))["settings"] is None
-    assert all(line.startswith("Compiling") for line in capfd.readouterr().err.splitlines())
+    assert not capfd.readouterr().err
     main(["compare", "out/nerves.seg.nrrd", "new.seg.nrrd", "--json"])
     assert json.loads(capfd.readouterr().out)["dice"] > 0.88
 

@@ -203,6 +203,7 @@ def check_a_nerve_is_reviewed_retouched_reported_and_reopened():
     layouts.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalView)
     widget, ui, review = open_the_review()
     nerve, scan = review.nerve, review.workflow.volume_node
+    assert "Narrowed: about" in ui.levelsLabel.text and "L5 left" in ui.findingsLabel.text
     ui.ganglionButton.click()
     review.wait()
     across = slicer.util.arrayFromVTKMatrix(layouts.sliceWidget("NerveAcross").mrmlSliceNode().GetSliceToRAS())
@@ -212,7 +213,7 @@ def check_a_nerve_is_reviewed_retouched_reported_and_reopened():
     voxels = slicer.util.arrayFromSegmentBinaryLabelmap(nerve.node("segmentation"), nerve.segment_id, scan)
     voxels[-15:] = 0
     slicer.util.updateSegmentBinaryLabelmapFromArray(voxels, nerve.node("segmentation"), nerve.segment_id, scan)
-    wait_until(lambda: "L5 left was edited" in ui.findingsLabel.text and ui.saveButton.enabled, 60)
+    wait_until(lambda: "Retouched by hand" in ui.levelsLabel.text and ui.saveButton.enabled, 60)
     review.wait()
     length = review.entry.measures.length_mm
     assert length < nerve.result.nerve.arc_mm[-1] - 10

@@ -61,7 +61,7 @@ def test_one_changed_voxel_leaves_a_real_root_as_it_was(spine, seed):
     mask[tuple(np.random.default_rng(seed).choice(np.argwhere(mask)))] = False
     before, after = nt.measure(tracked, volume), nt.measure(follow_edits(tracked, mask, volume), volume)
     assert (after.length_mm, after.volume_mm3) == approx((before.length_mm, before.volume_mm3), rel=0.02)
-    assert after.area_lost_percent.max() == approx(before.area_lost_percent.max(), abs=8)
+    assert np.nanmax(after.area_lost_percent) == approx(np.nanmax(before.area_lost_percent), abs=8)
 
 
 def test_a_mask_that_is_no_tube_is_refused(tube, ramp):

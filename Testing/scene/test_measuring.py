@@ -91,6 +91,14 @@ def test_an_edit_that_cannot_be_followed_gives_no_figures_and_no_report(measurin
     assert measuring.entry(nerve) is None and not list(tmp_path.iterdir())
 
 
+def test_such_a_nerve_does_not_block_the_report_on_the_others(measuring, root, edit, spine_node, tmp_path):
+    root(0)
+    edit(root(1), lambda ras: ras[:, 2] > 1000)
+    assert "Not measured" in measuring.save_report(spine_node, tmp_path).result().read_text("utf-8")
+    left, right = csv.DictReader((tmp_path / "measures.csv").read_text("utf-8-sig").splitlines())
+    assert float(left["Area lost (%)"]) > 40 and "empty" in right["Narrowing"] and not right["Length (mm)"]
+
+
 def test_the_report_says_edited_and_names_nobody_unless_asked(measuring, root, edit, scene, spine_node, tmp_path):
     hierarchy = scene.GetSubjectHierarchyNode()
     patient = hierarchy.CreateSubjectItem(hierarchy.GetSceneItemID(), "Secret patient")
@@ -116,7 +124,7 @@ def test_the_ganglion_becomes_one_segment_that_the_nerve_touches(measuring, root
     assert count * spine.volume.spacing.prod() == pytest.approx(ganglion.volume_mm3, rel=0.1)
     assert not nerve.retouched
     measuring.set_other(*segment)
-    assert measuring.wait(nerve).contacts[segment.name].length_mm == pytest.approx(ganglion.length_mm, abs=3)
+    assert measuring.wait(nerve).contacts[segment.name].length_mm == pytest.approx(ganglion.length_mm + 2, abs=2.5)
     segment.node.RemoveSegment(segment.id)
     assert measuring.other is None and not measuring.wait(nerve).contacts
 

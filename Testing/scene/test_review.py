@@ -73,10 +73,10 @@ def test_tubes_share_a_scale_and_closing_restores_colours_and_layout(review, sce
     left, right = (vtk_to_numpy(tube.GetPolyData().GetPointData().GetArray("Colouring")).max() for tube in models)
     assert left > 45 and right < 25
     (legend,) = nodes_of(scene, "vtkMRMLColorLegendDisplayNode")
-    assert legend.GetTitleText() == "Area lost (%)"
+    assert legend.GetTitleText() == "Area lost (%)\ngrey: not assessed"
     assert {
         node.GetScalarRange() for node in (legend.GetPrimaryDisplayNode(), *(t.GetDisplayNode() for t in models))
-    } == {(0, 80)}
+    } == {(-20, 80)}
     review.close()
     review.wait()
     assert review.views.layout.GetViewArrangement() == USER_LAYOUT

@@ -104,6 +104,7 @@ def test_a_study_and_its_nerve_survive_saving(opened, trace, routine, reopen, tr
         ("axial T2", 3, True),
         ("sagittal T1", 1, False),
     ]
+    assert all(slab.slice_names for slab in again.editing.scan.slabs)
     assert [slab.thickness_mm for slab in again.editing.scan.slabs] == pytest.approx([3, 3, 3])
     assert not nerve.retouched and measures.compare_centerlines(nerve.result.nerve, before).followed > 0.9
     assert nerve.node("segmentation").GetSegmentation().GetNumberOfSegments() == 1

@@ -39,12 +39,12 @@ def test_two_clicks_give_the_whole_nerve_at_its_true_width(kind):
 
 
 @pytest.mark.parametrize(("first", "second"), [(20, 22), (30, 25), (0, 55), (55, 0), (58, 52)])
-def test_seeds_anywhere_give_the_same_centerline_in_their_direction(root, first, second):
+def test_seeds_anywhere_give_the_same_centerline_from_the_sac_outwards(root, first, second):
     volume, truth, usual = root
     seeds = on(truth, truth.scored_mm[0] + first, truth.scored_mm[0] + second) + np.array([[0.3, 0.3, 0], [-0.3, 0, 0]])
     nerve = nt.track(volume, seeds).nerve
     places = curves.nearest(nerve.centerline, seeds)[1]
-    assert places[0] < places[1]
+    assert (places[0] < places[1]) == (first < second)
     assert curves.nearest(nerve.centerline, usual.centerline[8:-8])[0].max() < volume.spacing.min() / 2
 
 

@@ -29,9 +29,9 @@ def test_a_root_is_whole_from_its_ends_with_its_parts_in_order_and_no_finding_of
     assert m.narrowing_text.startswith("not assessed (wall not resolved)") and "none found" not in m.narrowing_text
 
 
-def test_the_order_of_the_seeds_turns_the_root_and_changes_little_else(routine, study):
+def test_the_order_of_the_seeds_does_not_turn_the_root(routine, study):
     down, up = (nt.track(study, ends(routine.nerves[0])[::way]).nerve for way in (1, -1))
-    assert down.centerline[0, 2] > down.centerline[-1, 2] and up.centerline[0, 2] < up.centerline[-1, 2]
+    assert down.centerline[0, 2] > down.centerline[-1, 2] and up.centerline[0, 2] > up.centerline[-1, 2]
     centres = [nt.measure(nerve, study).ganglion.center for nerve in (down, up)]
     assert np.linalg.norm(centres[0] - centres[1]) < 2
 

@@ -7,7 +7,8 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from nerve_tracker import curves
-from nerve_tracker.evidence.network import DEPTHS, PIXEL_MM, PLANES, REDUCTION, network_input
+from nerve_tracker.evidence.network import DEPTHS, PIXEL_MM, REDUCTION, network_input
+from nerve_tracker.series import PLANES
 from nerve_tracker.volume import Floats
 
 from . import tissues as t

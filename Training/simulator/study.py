@@ -5,7 +5,8 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from nerve_tracker import Study, Volume
-from nerve_tracker.evidence.network import PIXEL_MM, PLANES
+from nerve_tracker.evidence.network import PIXEL_MM
+from nerve_tracker.series import PLANES
 from nerve_tracker.volume import Floats, apply_affine
 
 from . import tissues as t

@@ -36,6 +36,7 @@ def parser() -> ArgumentParser:
     track.add_argument("--picks", type=Path, metavar="FILE", help="markups: further points on it")
     track.add_argument("--region", type=Path, metavar="FILE", help="markups: an ROI that bounds the search")
     track.add_argument("--name", default="", help='the name of the nerve, such as "L5 left"')
+    _add_contact(track)
     _add_output(track, required=True, about="where to write")
     _add_tracking(track)
 
@@ -57,6 +58,7 @@ def parser() -> ArgumentParser:
     segment.add_argument("--seeds", type=Path, metavar="FILE", required=True, help="markups: a point on each end")
     segment.add_argument("--name", default="", help="the name of the structure")
     segment.add_argument("--identify", action="store_true", help="put the scan's path in the report and its tables")
+    _add_contact(segment)
     _add_output(segment, required=True, about="where to write")
 
     validate = commands.add_parser("validate", help="score each labelled scan with a model of the others")
@@ -89,6 +91,11 @@ def _add_tracking(command: ArgumentParser) -> None:
                 metavar="N",
                 help=f"{_SETTINGS[field.name]} (default: %(default)g)",
             )
+
+
+def _add_contact(command: ArgumentParser) -> None:
+    command.add_argument("--contact", type=Path, metavar="FILE", help="a mask, such as a disc, to measure contact with")
+    command.add_argument("--contact-segment", metavar="NAME", help="its segment's name or label (default: all, merged)")
 
 
 def _add_exemplars(command: ArgumentParser) -> None:

@@ -41,7 +41,9 @@ def case_key(case: Case, settings: Settings, identify: bool) -> str:
             parts = sorted(path.rglob("*")) if path.is_dir() else [path]
             stamps[role] = [(part.name, part.stat().st_size, part.stat().st_mtime_ns) for part in parts]
     chosen = _Verbatim(_FORMAT_1_SETTINGS.format_map(vars(settings)))
-    return _digest((__version__, chosen, identify, case.name, case.segment, stamps))
+    return _digest(
+        (__version__, chosen, identify, case.name, case.segment, stamps, *filter(None, [case.contact_segment]))
+    )
 
 
 class _Verbatim(str):

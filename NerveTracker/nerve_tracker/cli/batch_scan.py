@@ -21,6 +21,7 @@ from ..scene.studies import scan_of, study_of
 from ..tracking import Settings, track
 from .batch_record import FORMAT, RECORD, SEGMENTATION
 from .batch_table import Case
+from .contacts import load_contacts
 from .output import OutputFolder
 
 _REFERENCE_RADIUS_MM = 1.5  # a centerline has no width of its own; this is a root's
@@ -50,7 +51,7 @@ def _run(scene: Scene, cases: list[tuple[str, Case]], folder: Path, settings: Se
             segment = segments.add_segment(segmentation, entry.name, colors[-1])
             segments.write_voxels(segmentation, segment, nerve.voxels(scan.grid), scan)
             entries.append(entry)
-            row = measures_row(entry)
+            row = measures_row(entry, list(entry.contacts))
             if study := study_of(scan.node):
                 row["Series"] = "; ".join(f"{one.name}: {one.note}" for one in study.series)
             if reference := case.files.get("reference"):
@@ -63,7 +64,9 @@ def _run(scene: Scene, cases: list[tuple[str, Case]], folder: Path, settings: Se
         except NerveTrackerError as error:
             failures[key] = str(error)
     if entries:
-        contents = report_files(entries, {"Scan": str(path)} if identify else None)
+        left_out = {case.name: "It could not be traced." for key, case in cases if key not in rows and case.name}
+        left_out = {name: why for name, why in left_out.items() if name not in [entry.name for entry in entries]}
+        contents = report_files(entries, {"Scan": str(path)} if identify else None, left_out)
         with OutputFolder(folder, (*contents, SEGMENTATION, RECORD), overwrite=True).writing() as staging:
             files.save_node(segmentation, staging / SEGMENTATION)
             checksum = zlib.crc32((staging / SEGMENTATION).read_bytes())
@@ -81,8 +84,10 @@ def _tracked(scene: Scene, scan: Scan, case: Case, name: str, settings: Settings
         for key in ("seeds", "picks")
     )
     region = scan.region(files.load_region(scene, case.files["region"])) if "region" in case.files else None
+    contacts = load_contacts(scene, case.files.get("contact"), case.contact_segment)
     result = track(scan.volume, seeds[:2], [*seeds[2:], *picks], settings=settings, region=region)
-    return Entry(name, measure(result.nerve, scan.volume), scan.volume, result.doubts, settings)
+    measures = measure(result.nerve, scan.volume)
+    return Entry(name, measures, scan.volume, result.doubts, settings, contacts(measures))
 
 
 def _against_mask(ours: Node, reference: Node, case: Case) -> Row:

@@ -19,13 +19,15 @@ _HEADINGS = {
     "region": ("region",),
     "reference": ("reference",),
     "segment": ("segment", "referencesegment"),
+    "contact": ("contact",),
+    "contact_segment": ("contactsegment",),
     "case": ("case",),
     "mask": ("mask", "masks", "label", "labels", "labelmap", "segmentation"),
     "start": ("start",),
 }
 _COLUMN_OF = {heading: column for column, headings in _HEADINGS.items() for heading in headings}
-_FILES = ("scan", "seeds", "picks", "region", "reference")
-_TEXTS = ("case", "name", "segment")
+_FILES = ("scan", "seeds", "picks", "region", "reference", "contact")
+_TEXTS = ("case", "name", "segment", "contact_segment")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Case:
     segment: str
     files: dict[str, Path]
     fault: str = ""
+    contact_segment: str = ""
 
 
 def read_table(path: Path, file_columns: tuple[str, ...] = _FILES) -> list[Case]:
@@ -60,8 +63,8 @@ def read_table(path: Path, file_columns: tuple[str, ...] = _FILES) -> list[Case]
         fault = "".join(f"The row has no {column} file. " for column in file_columns[:2] if column not in files)
         if any(cells[len(columns) :]):
             fault = "The row has more cells than the header. Put quotes around a cell that holds the separator."
-        label, name, segment = (" ".join(values.get(column, "").split()) for column in _TEXTS)
-        cases.append(Case(number, label, name, segment, files, fault.strip()))
+        label, name, segment, touched = (" ".join(values.get(column, "").split()) for column in _TEXTS)
+        cases.append(Case(number, label, name, segment, files, fault.strip(), touched))
     if not cases:
         raise InputError(f"{path} has no rows below its header. Add one for each nerve.")
     return cases

@@ -38,5 +38,5 @@ def run(options: Namespace) -> None:
             files.save_node(node, staging / name)
         remove_node(seeds)
         remove_node(reference)
-        results.write(output, staging)
-    print(results.describe(output, path))
+        facts = results.write(output, staging)
+    print(results.describe(facts, path))

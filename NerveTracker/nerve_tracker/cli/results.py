@@ -6,17 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__, curves
-from ..measures import Mark, Measures, measure
+from ..measures import Mark, measure
 from ..report import Entry, write_report
 from ..scene import TrackOutput, files, views
 from ..scene.studies import scan_of, study_of
 from ..scene.study_views import StudyViews
 from ..tracking import Settings
+from .contacts import NAME, Contacts
 from .preview import save_preview
 
 
-def write(output: TrackOutput, folder: Path, identifiers: dict[str, str] | None = None) -> None:
-    """Write every file of `track.RESULT_FILES`."""
+def write(
+    output: TrackOutput, folder: Path, identifiers: dict[str, str] | None = None, contacts: Contacts | None = None
+) -> dict[str, Any]:
+    """Write every file of `track.RESULT_FILES`. Returns the summary."""
     scan = scan_of(output.sceneNerve.node("volume"))
     scene = scan.node.GetScene()
     files.save_node(output.segmentationNode, folder / "nerves.seg.nrrd")
@@ -29,26 +32,47 @@ def write(output: TrackOutput, folder: Path, identifiers: dict[str, str] | None 
         StudyViews(scene).show(study, output.sceneNerve.clicks[-1])
     files.save_scene(scene, folder / "scene.mrb")
     save_preview(folder / "preview.png", scan, output.result, output.sceneNerve)
-    (folder / "summary.json").write_text(json.dumps(summary(output), indent=2) + "\n", "utf-8")
-    nerve, doubts = output.sceneNerve, output.result.doubts
-    entry = Entry(nerve.name, _measures(output), scan.volume, doubts, _settings(output), to_scan=scan.from_world)
+    measures = measure(output.result.nerve, scan.volume, to_scan=scan.from_world)
+    near, name, doubts = contacts(measures) if contacts else {}, output.sceneNerve.name, output.result.doubts
+    entry = Entry(name, measures, scan.volume, doubts, _settings(output), near, scan.from_world)
     write_report([entry], folder, identifiers)
+    facts = _summary(output, entry)
+    (folder / "summary.json").write_text(json.dumps(facts, indent=2) + "\n", "utf-8")
+    return facts
 
 
-def summary(output: TrackOutput) -> dict[str, Any]:
+def _summary(output: TrackOutput, entry: Entry) -> dict[str, Any]:
     """The figures and doubts of a nerve, as plain values. Places are RAS mm, and mm along the nerve."""
     result, nerve = output.result, output.result.nerve
-    measures, study = _measures(output), study_of(output.sceneNerve.node("volume"))
+    measures, study = entry.measures, study_of(output.sceneNerve.node("volume"))
     return {
         "version": __version__,
         "name": output.sceneNerve.name,
         "length_mm": round(float(nerve.arc_mm[-1]), 1),
-        "median_diameter_mm": round(measures.median_diameter_mm, 2),
+        "median_diameter_mm": round(measures.median_diameter_mm, 1),
         "weak_mm": round(measures.profile.marked_mm(Mark.WEAK), 1),
         "not_seen_mm": round(measures.profile.marked_mm(Mark.NOT_SEEN), 1),
         "between_slabs_mm": round(measures.profile.marked_mm(Mark.NOT_SCANNED), 1),
         "narrowing": measures.narrowing_text,
+        "assessed_mm": round(measures.assessed_mm, 1),
+        "narrowings": [
+            {
+                "percent": round(found.percent),
+                "percent_range": [round(value) for value in found.percent_range],
+                "along_mm": round(found.at_mm, 1),
+                "ras": found.position.round(1).tolist(),
+                "place": str(found.place),
+            }
+            for found in measures.narrowings
+        ],
+        "least_free_wall": measures.spaces_text,
         "ganglion": measures.ganglion_text,
+        "contact": (near := entry.contacts.get(NAME))
+        and {
+            "distance_mm": round(near.nearest_mm, 1),
+            "length_mm": round(near.length_mm),
+            "place": str(measures.profile.places(near.at_mm)),
+        },
         "stop_reasons": [str(reason) for reason in nerve.stop_reasons],
         "needs_pick": result.needs_pick,
         "doubts": [
@@ -65,14 +89,15 @@ def summary(output: TrackOutput) -> dict[str, Any]:
     }
 
 
-def describe(output: TrackOutput, folder: Path) -> str:
-    """A few lines for the terminal."""
-    facts = summary(output)
+def describe(facts: dict[str, Any], folder: Path) -> str:
+    """A few lines for the terminal, from the summary."""
     lines = [
         "{name}: {length_mm:.0f} mm long, {median_diameter_mm:.1f} mm in median diameter.".format(**facts),
         "First end: {}. Last end: {}.".format(*facts["stop_reasons"]),
-        "Narrowing: {narrowing}. Ganglion: {ganglion}.".format(**facts),
+        "Narrowing: {narrowing}.\nLeast free wall: {least_free_wall}.\nGanglion: {ganglion}.".format(**facts),
     ]
+    if near := facts["contact"]:
+        lines.append("Contact over {length_mm} mm; nearest, at {distance_mm:g} mm, {place}.".format(**near))
     if facts["weak_mm"] or facts["not_seen_mm"]:
         lines.append("Weak over {weak_mm:g} mm; not seen over {not_seen_mm:g} mm.".format(**facts))
     if facts["needs_pick"]:
@@ -84,8 +109,3 @@ def describe(output: TrackOutput, folder: Path) -> str:
 def _settings(output: TrackOutput) -> Settings | None:
     """A trained model uses none."""
     return None if output.sceneNerve.node("model") else output.sceneNerve.settings
-
-
-def _measures(output: TrackOutput) -> Measures:
-    scan = scan_of(output.sceneNerve.node("volume"))
-    return measure(output.result.nerve, scan.volume, to_scan=scan.from_world)

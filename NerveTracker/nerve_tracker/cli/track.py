@@ -25,15 +25,16 @@ _PATIENCE_SECONDS = 3.0
 
 def run(options: Namespace) -> None:
     settings = settings_from(options)
-    inputs = [path for path in (options.image, options.seeds, options.picks, options.region) if path]
+    inputs = [path for path in (options.image, options.seeds, options.picks, options.region, options.contact) if path]
     folder = OutputFolder(options.out, RESULT_FILES, options.overwrite, inputs)
     with warming_worker() as (worker, warm_up), Worker() as reader:
         # A study takes longer to read and align than MRML takes to import, so the two go side by side.
         read = "nerve_tracker.dicom:read_study"
-        study = reader.submit(read, options.image, options.series) if options.image.is_dir() else None
+        study = reader.submit(read, options.image.absolute(), options.series) if options.image.is_dir() else None
         from ..scene import Tracker, files
         from ..scene.nodes import remove_node
         from . import results
+        from .contacts import load_contacts
 
         scene = files.new_scene()
         with quiet():
@@ -44,6 +45,7 @@ def run(options: Namespace) -> None:
             seeds = files.load_markups(scene, options.seeds)
             picks = options.picks and files.load_markups(scene, options.picks)
             region = options.region and files.load_region(scene, options.region)
+            contacts = load_contacts(files.new_scene(), options.contact, options.contact_segment)
         if choice:
             print("\n".join(["Series:", *choice]))
         wait_for(warm_up)
@@ -51,8 +53,8 @@ def run(options: Namespace) -> None:
     for copied in (seeds, picks):
         remove_node(copied)
     with folder.writing() as staging, quiet():
-        results.write(output, staging, {"Scan": str(options.image)} if options.identify else None)
-    print(results.describe(output, folder.path))
+        facts = results.write(output, staging, {"Scan": str(options.image)} if options.identify else None, contacts)
+    print(results.describe(facts, folder.path))
 
 
 @contextmanager

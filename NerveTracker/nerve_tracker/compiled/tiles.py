@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import NoNerveError
+from ..resolution import PAST_SHARPENING_MM, filtered, sharpening, true_edges
 from ..study import AnyScan, traced_series
 from ..volume import Floats, Volume
 from .jit import helper, kernel
@@ -25,10 +26,17 @@ class Tiler:
     """Cuts tiles from a scan's slabs, scaled so that the intensities near the `clicks` run from about 0 to 1.
 
     levels: the intensity that becomes 0 and the range that becomes 1, if they are known.
+    sharpened: whether to take back part of the blur of a scan that was filtered or resampled.
     """
 
-    def __init__(self, scan: AnyScan, clicks: Floats, levels: tuple[float, float] | None = None) -> None:
+    def __init__(
+        self, scan: AnyScan, clicks: Floats, levels: tuple[float, float] | None = None, sharpened: bool = False
+    ) -> None:
         self.slabs = traced_series(scan)
+        self._filters = sharpening(self.slabs[0], clicks[:2]) if sharpened and len(self.slabs) == 1 else {}
+        blur_mm = np.linalg.norm(true_edges(self.slabs[0], clicks)[:2], axis=0).max() if self._filters else 0.0
+        self.hidden_mm = float(blur_mm if blur_mm > PAST_SHARPENING_MM else 0)
+        """A tube that is thinner than this may have been made by the sharpening."""
         self._low, self._range = levels or self._levels(clicks)
         self._held: dict[int, tuple[NDArray[np.int64], Tile]] = {}
 
@@ -38,9 +46,20 @@ class Tiler:
         start, stop = _box(volume, points, reach_mm)
         if held is None or (start < held[0][0]).any() or (stop > held[0][1]).any():
             box, to_index = _box(volume, points, reach_mm + spare_mm), volume.ras_to_ijk[[2, 1, 0, 3]]
-            to_index[:3, 3] -= box[0]
-            held = self._held[slab] = box, Tile(self._cleaned(_crop(volume, box)), to_index)
+            reach = [len(self._filters.get(axis, ())) // 2 for axis in range(3)]
+            wider = (box + np.outer([-1, 1], reach)).clip(0, volume.array.shape)
+            to_index[:3, 3] -= wider[0]
+            voxels = filtered(self._cleaned(_crop(volume, wider)), self._filters)
+            held = self._held[slab] = box, Tile(voxels, to_index)
         return held[1]
+
+    def true_edges(self, line: Floats, slab: int) -> Floats:
+        """`resolution.true_edges` of the tiles."""
+        volume = self.slabs[slab]
+        if self._filters:
+            voxels, to_index = self.covering(line, _LEVELS_REACH_MM, slab=slab)
+            volume = Volume(voxels, np.linalg.inv(to_index[[2, 1, 0, 3]]), volume.thickness_mm)
+        return true_edges(volume, line)
 
     def _cleaned(self, crop: NDArray) -> NDArray[np.float32]:
         with np.errstate(all="ignore"):

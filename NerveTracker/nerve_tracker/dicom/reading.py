@@ -140,4 +140,17 @@ def _pixels(one: Candidate) -> Series:
     require_size([len(one.slices), *one.slices[0].shape])
     images: dict[Path, NDArray] = {}
     pairs = zip(one.slabs, one.outline, strict=True)
-    return Series(Volume(decoded(slab, images), blank.ijk_to_ras, blank.thickness_mm) for slab, blank in pairs)
+    return Series(
+        Volume(decoded(slab, images), blank.ijk_to_ras, blank.thickness_mm, _names(slab)) for slab, blank in pairs
+    )
+
+
+def _names(slab: list[Slice]) -> list[str]:
+    """As a viewer numbers them, if the headers tell the slices apart."""
+    framed = any(piece.identity[2] for piece in slab)
+    names = [
+        f"series {piece.tags.number}, " * bool(piece.tags.number)
+        + (f"frame {piece.identity[2] + 1}" if framed else f"image {piece.identity[1]:.0f}")
+        for piece in slab
+    ]
+    return names if len(set(names)) == len(names) and (framed or any(piece.identity[1] for piece in slab)) else []

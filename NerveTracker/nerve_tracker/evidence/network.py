@@ -14,13 +14,6 @@ PIXEL_MM = 0.5
 REDUCTION = 2
 """Pixels of the input for each of the output, each way."""
 
-PLANES = {
-    "axial": np.diag([-1.0, -1, 1]),
-    "sagittal": np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]),
-    "coronal": np.array([[-1.0, 0, 0], [0, 0, -1], [0, -1, 0]]),
-}
-"""How slices are hung. The columns run along a row, down a column and through the slices, in RAS."""
-
 DEPTHS = np.array([-1, 0, 1]) / 3
 """Where within a slice the roots are placed, in steps from one slice to the next."""
 

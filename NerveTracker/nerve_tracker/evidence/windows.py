@@ -10,8 +10,9 @@ from scipy.spatial.transform import Rotation
 from ..compiled.jit import kernel
 from ..compiled.sampling import BATCH, PROBES, sample
 from ..compiled.vectors import map_point
+from ..series import PLANES
 from ..volume import Floats, Volume, apply_affine
-from .network import PIXEL_MM, PLANES
+from .network import PIXEL_MM
 
 _FINE_MM = 1.5  # a scan this fine has no slices of its own, and is cut axially
 _CUT_MM = 2.0

@@ -42,6 +42,7 @@ def measure_ganglion(nerve: Nerve, profile: Profile, swelling: Swelling) -> Gang
         stretch_mm=stretch,
         width_mm=float(np.nan_to_num(profile.greatest_width_mm[first - 1 : last + 1]).max()),
         volume_mm3=profile.volume_mm3(stretch),
-        marks=profile.marks(stretch) + (Mark.CUT,) * (start < 1 or end > length - 1),
+        marks=tuple(mark for mark in profile.marks(stretch) if mark != Mark.UNCLEAR)
+        + (Mark.CUT,) * (start < 1 or end > length - 1),
         nerve=nerve.trimmed(*profile.at_mm[[first - 1, last]].tolist()),
     )

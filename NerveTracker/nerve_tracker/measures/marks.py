@@ -11,6 +11,7 @@ class Mark(StrEnum):
     NOT_SEEN = "not seen"
     NOT_SCANNED = "between slabs"
     ESTIMATED = "wall not resolved"
+    UNCLEAR = "unclear, or at an end"
     LOST = "lost"
     CUT = "cut by an end"
 

@@ -6,17 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import curves
-from ..nerve import WEAK_CONFIDENCE, Nerve
+from ..errors import InputError
+from ..nerve import WEAK_CONFIDENCE, Nerve, Part
+from ..spine.course import course_of
+from ..spine.parts import WIDEST_ROOT_MM
 from ..study import AnyScan, traced_series
 from ..volume import Floats
 from .marks import Mark, Marks, Stretch
+from .narrowing import Calibre
+from .place import Places
 from .sections import Warp, outlines, sample, section_axes
-from .surroundings import free_share
+from .surroundings import Space, free_wall, spaces
+from .uncertainty import radius_error_mm
 
 LEAST_VOXELS = 2.0
 """A section narrower than this, in any direction, is too thin for its size to be sure."""
 
-_WIDEST_ROOT_MM = 6.0  # a root moves by its own width between thick slices, and the cord does not
+UNASSESSED = (Mark.WEAK, Mark.NOT_SEEN, Mark.NOT_SCANNED, Mark.ESTIMATED, Mark.UNCLEAR)
+
 _BEND_SPAN_MM = 3.0
 _CALIPERS = np.stack([wave(np.linspace(0, np.pi, 36, endpoint=False)) for wave in (np.cos, np.sin)])
 
@@ -34,13 +41,33 @@ class Profile:
     curvature_per_mm: Floats
     signal: Floats
     free: Floats
+    covered: Floats  # (n, 3) the mean direction of the wall that is not free
     confidence: Floats
+    in_slice: NDArray[np.bool_]
+    places: Places
     marked: dict[Mark, NDArray[np.bool_]]
 
     @property
     def assessed(self) -> NDArray[np.bool_]:
-        """(n,) True where no mark holds: the nerve was scanned, is seen clearly, and is at least two voxels wide."""
-        return np.asarray(~np.any(list(self.marked.values()), axis=0))
+        """(n,) True where this scan would show a loss of 40% of the area."""
+        return np.asarray(~np.any([self.marked[mark] for mark in UNASSESSED], axis=0))
+
+    @property
+    def parts(self) -> NDArray[np.int8]:
+        """(n,) each a `Part`. Unlike the nerve's own, they are estimated from its ganglion if need be."""
+        return self.places.course.parts
+
+    @property
+    def from_dura_mm(self) -> Floats:
+        """(n,) outwards from where a root leaves the sac, so the same on both sides. NaN if that is not known."""
+        return self.places.course.from_dura_mm
+
+    def spaces(self, within: NDArray[np.bool_] | bool = True) -> dict[Part, Space]:
+        return spaces(self.free, self.covered, within & self.in_slice & ~self.marked[Mark.WEAK], self.places)
+
+    def median(self, values: Floats, within: NDArray[np.bool_]) -> float:
+        """Of (n,) values, each counted for the length that it stands for."""
+        return float(np.quantile(values[within], 0.5, weights=np.diff(self._bounds)[within], method="inverted_cdf"))
 
     def marks(self, stretch: Stretch = (0, np.inf)) -> Marks:
         """The marks that hold anywhere in a stretch, or at the point nearest to a very short one."""
@@ -49,20 +76,26 @@ class Profile:
 
     def stretches(self, flags: NDArray[np.bool_]) -> list[Stretch]:
         """Where (n,) flags are set. Each point stands for the nerve half-way to its neighbours."""
-        bounds = np.r_[0, (self.at_mm[1:] + self.at_mm[:-1]) / 2, self.at_mm[-1]]
-        return [(a, b) for a, b in bounds[np.flatnonzero(np.diff(np.r_[0, flags, 0]))].reshape(-1, 2).tolist()]
+        return [(a, b) for a, b in self._bounds[np.flatnonzero(np.diff(np.r_[0, flags, 0]))].reshape(-1, 2).tolist()]
 
     def marked_mm(self, mark: Mark) -> float:
         """The length over which a mark of `marked` holds."""
-        return float(sum(end - start for start, end in self.stretches(self.marked[mark])))
+        return self.length_mm(self.marked[mark])
+
+    def length_mm(self, flags: NDArray[np.bool_]) -> float:
+        return float(np.diff(self._bounds) @ flags)
 
     def volume_mm3(self, stretch: Stretch) -> float:
         """The volume of what was seen of a stretch."""
         at = np.unique(np.r_[stretch, self.at_mm.clip(*stretch)])
         return float(np.trapezoid(np.interp(at, self.at_mm, np.nan_to_num(self.area_mm2)), at))
 
+    @property
+    def _bounds(self) -> Floats:
+        return np.r_[0, (self.at_mm[1:] + self.at_mm[:-1]) / 2, self.at_mm[-1]]
 
-def profile_of(nerve: Nerve, volume: AnyScan, to_scan: Warp | None = None) -> Profile:
+
+def profile_of(nerve: Nerve, volume: AnyScan, to_scan: Warp | None = None) -> tuple[Profile, Calibre]:
     slabs, in_scan = traced_series(volume), (to_scan or np.asarray)(nerve.centerline)
     axes, unscanned = section_axes(nerve.centerline), slabs.between(in_scan)
     seen = nerve.seen & ~unscanned
@@ -76,9 +109,15 @@ def profile_of(nerve: Nerve, volume: AnyScan, to_scan: Warp | None = None) -> Pr
     counts = np.isfinite(inner).sum(axis=1)
     signal = np.nansum(inner, axis=1) / np.where(counts, counts, np.nan)
 
-    estimated = nerve.by_network or (slabs.is_thick and 2 * np.median(nerve.radii) < _WIDEST_ROOT_MM)
-    shown = np.where(seen, 1, np.nan)
-    return Profile(
+    if np.isnan(signal[seen]).all():
+        raise InputError("The nerve lies outside the scan. Give the scan that it was tracked in.")
+    # A root moves by its own width between thick slices, and the cord does not.
+    estimated = nerve.by_network or (slabs.is_thick and 2 * np.median(nerve.radii) < WIDEST_ROOT_MM)
+    shown, weak = np.where(seen, 1, np.nan), seen & (nerve.confidence < WEAK_CONFIDENCE)
+    usable = seen & ~weak & np.isfinite(signal) & (not estimated)
+    calibre = Calibre(nerve, np.where(usable, radius_error_mm(nerve, volume, to_scan) if usable.any() else 0, np.inf))
+    free, covered = free_wall(nerve, volume, shown * signal, to_scan)
+    profile = Profile(
         at_mm=nerve.arc_mm,
         area_mm2=shown * np.pi * nerve.radii**2,
         diameter_mm=shown * 2 * nerve.radii,
@@ -87,16 +126,21 @@ def profile_of(nerve: Nerve, volume: AnyScan, to_scan: Warp | None = None) -> Pr
         flattening=shown * (1 - least / np.maximum(greatest, 1e-9)),
         curvature_per_mm=_curvature(nerve),
         signal=shown * signal,
-        free=free_share(nerve, volume, shown * signal, to_scan),
+        free=free,
+        covered=covered,
         confidence=nerve.confidence,
+        in_slice=~nerve.interpolated,
+        places=Places.along(nerve.arc_mm, course_of(nerve), volume, in_scan),
         marked={
-            Mark.WEAK: seen & (nerve.confidence < WEAK_CONFIDENCE),
+            Mark.WEAK: weak,
             Mark.THIN: seen & (widths < LEAST_VOXELS * voxel_widths).any(axis=1),
             Mark.NOT_SEEN: ~nerve.seen & ~unscanned,
             Mark.NOT_SCANNED: unscanned,
             Mark.ESTIMATED: seen & estimated,
+            Mark.UNCLEAR: seen & ~weak & ~calibre.assessed & (not estimated),
         },
     )
+    return profile, calibre
 
 
 def _curvature(nerve: Nerve) -> Floats:

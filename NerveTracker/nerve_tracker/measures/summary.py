@@ -6,16 +6,18 @@ import numpy as np
 
 from .. import curves
 from ..errors import InputError
-from ..nerve import Nerve, StopReason
+from ..nerve import Nerve, Part, StopReason
 from ..spine.ganglion import Swelling, ganglion_of
 from ..study import AnyScan, Study
 from ..volume import Floats, Volume
+from . import words
 from .edited import EditedNerve
 from .ganglion import Ganglion, measure_ganglion
 from .marks import Mark, Marks
-from .narrowing import Narrowing, find_narrowing
+from .narrowing import Calibre, Narrowing
 from .profile import Profile, profile_of
 from .sections import Warp
+from .surroundings import Space
 
 _CANAL_MM = 15.0
 
@@ -24,8 +26,8 @@ _CANAL_MM = 15.0
 class Measures:
     """Distances along the nerve count from its first point. `area_lost_percent` is (n,), like the profile.
 
-    `narrowing` is None when none was found in what was traced. That says nothing of a nerve beyond where it was lost,
-    so show people `narrowing_text`. If it is a gap, `seen_narrowing` is the worst one elsewhere.
+    `narrowing` is None when none was found in what was assessed. That says nothing of the rest,
+    so show people `narrowing_text`.
     """
 
     nerve: Nerve
@@ -38,7 +40,15 @@ class Measures:
     exit_angle_deg: float | None
     ganglion: Ganglion | None
     narrowings: tuple[Narrowing, ...]
-    seen_narrowing: Narrowing | None
+
+    @property
+    def assessed_mm(self) -> float:
+        return self.profile.length_mm(self.profile.assessed)
+
+    @property
+    def spaces(self) -> dict[Part, Space]:
+        """The tightest place in the sac, the recess and the foramen, for those that the scan shows."""
+        return self.profile.spaces()
 
     @property
     def narrowing(self) -> Narrowing | None:
@@ -64,34 +74,20 @@ class Measures:
     @property
     def narrowing_text(self) -> str:
         """What was found and what was not assessed, in words."""
-        found, parts = self.narrowing, []
-        if seen := found if found and Mark.NOT_SEEN not in found.marks else self.seen_narrowing:
-            cautions = ["against one side only" if mark == Mark.LOST else mark for mark in seen.marks]
-            loss = f"{seen.percent:.0f}% of the area lost at {seen.at_mm:.0f} mm"
-            parts.append(f"{loss} ({', '.join(cautions)})" if cautions else loss)
-        for start, end in self.profile.stretches(self.profile.marked[Mark.NOT_SEEN]):
-            parts.append(f"not seen from {start:.1f} to {end:.1f} mm, where up to 100% of the area may be lost")
-        parts += [f"lost at {at:.0f} mm, not assessed beyond" for at in self.lost_at_mm]
-        for start, end in self.profile.stretches(self.profile.marked[Mark.NOT_SCANNED]):
-            parts.append(f"not assessed from {start:.1f} to {end:.1f} mm ({Mark.NOT_SCANNED})")
-        if self.profile.marked[Mark.ESTIMATED].any():
-            parts.insert(0, f"not assessed ({Mark.ESTIMATED})")
-        elif not found:  # a tract that left its root at a pinch shows only as a weak stretch
-            weak = self.profile.stretches(self.profile.marked[Mark.WEAK])
-            parts += [f"not assessed from {start:.1f} to {end:.1f} mm ({Mark.WEAK})" for start, end in weak]
-            if not parts:
-                parts.append(f"none found in the {self.length_mm:.0f} mm traced")
-            elif not self.lost_at_mm:
-                parts.append("none found elsewhere")
-            if thin := self.profile.marked_mm(Mark.THIN):
-                parts.append(f"{Mark.THIN} over {thin:.1f} mm")
-        return "; ".join(parts)
+        return "; ".join(words.narrowings(self) + words.not_assessed(self))
 
     @property
     def ganglion_text(self) -> str:
         if found := self.ganglion:
-            return f"at {found.at_mm:.0f} mm" + (f" ({', '.join(found.marks)})" if found.marks else "")
+            width = f"{found.width_mm:.{int(Mark.ESTIMATED not in found.marks)}f} mm wide"
+            return ", ".join([f"{width} ({self.profile.places(found.at_mm).slice})", *found.marks])
         return "none found before the nerve was lost" if self.lost_at_mm else "none in the stretch traced"
+
+    @property
+    def spaces_text(self) -> str:
+        """The least free wall in each part of the course."""
+        found = (f"{part.name.lower()} {words.free(one)} ({one.place.slice})" for part, one in self.spaces.items())
+        return "; ".join(found) or "not assessed"
 
 
 def measure(nerve: Nerve, volume: AnyScan, *, to_scan: Warp | None = None) -> Measures:
@@ -101,24 +97,36 @@ def measure(nerve: Nerve, volume: AnyScan, *, to_scan: Warp | None = None) -> Me
     length = float(nerve.arc_mm[-1])
     if not (length > 0 and np.isfinite(nerve.wall).all() and nerve.seen.any()):
         raise InputError("The nerve has no length, or is seen nowhere. Track it again.")
-    profile = profile_of(nerve, volume, to_scan)
-    if np.isnan(profile.signal).all():
-        raise InputError("The nerve lies outside the scan. Give the scan that it was tracked in.")
-    swelling = ganglion_of(nerve)
+    (profile, calibre), swelling = profile_of(nerve, volume, to_scan), ganglion_of(nerve)
     ganglion = measure_ganglion(nerve, profile, swelling) if swelling else None
-    narrowings, seen_narrowing, area_lost = find_narrowing(nerve, profile, ganglion is not None)
+    counted = profile.assessed if profile.assessed.any() else np.isfinite(profile.diameter_mm)
     return Measures(
         nerve=nerve,
         profile=profile,
-        area_lost_percent=area_lost,
+        area_lost_percent=np.where(profile.assessed, np.interp(nerve.arc_mm, calibre.at, calibre.lost_percent), np.nan),
         length_mm=length,
         volume_mm3=profile.volume_mm3((0, length)),
-        median_diameter_mm=float(np.nanmedian(profile.diameter_mm)),
+        median_diameter_mm=profile.median(profile.diameter_mm, counted),
         tortuosity=length / max(float(np.linalg.norm(nerve.centerline[-1] - nerve.centerline[0])), 1e-9),
         exit_angle_deg=_exit_angle(nerve, swelling) if swelling else None,
         ganglion=ganglion,
-        narrowings=narrowings,
-        seen_narrowing=seen_narrowing,
+        narrowings=tuple(_narrowing(nerve, profile, calibre, dip) for dip in calibre.dips),
+    )
+
+
+def _narrowing(nerve: Nerve, profile: Profile, calibre: Calibre, dip: int) -> Narrowing:
+    floor = calibre.stretch(dip, 0.9)  # its middle is steadier than the single worst step
+    middle = float(np.mean(floor))
+    return Narrowing(
+        position=curves.interpolate(middle, nerve.arc_mm, nerve.centerline),
+        at_mm=middle,
+        stretch_mm=calibre.stretch(dip),
+        percent=float(calibre.lost_percent[dip]),
+        percent_range=calibre.percent_range(dip),
+        area_mm2=float(np.pi * calibre.radius[dip] ** 2),
+        reference_area_mm2=float(np.pi * calibre.reference[dip] ** 2),
+        marks=profile.marks(floor),
+        place=profile.places(middle),
     )
 
 

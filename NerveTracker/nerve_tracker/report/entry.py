@@ -29,16 +29,22 @@ class Entry:
 
     @property
     def doubts_text(self) -> str:
-        return "; ".join(f"{doubt.kind} at {at:.0f} mm" for doubt, at in zip(self.doubts, self.doubts_mm, strict=True))
+        return "; ".join(
+            f"{doubt.kind} {self.measures.profile.places(at)}"
+            for doubt, at in zip(self.doubts, self.doubts_mm, strict=True)
+        )
 
     def figures(self, segments: Sequence[str]) -> list[Figure]:
         """Its own figures, then its distance from each of the named segments and its contact with it."""
-        rows = figures(self.measures)
+        return figures(self.measures) + self.contact_figures(segments)
+
+    def contact_figures(self, segments: Sequence[str]) -> list[Figure]:
+        rows = []
         for name in segments:
             near = self.contacts.get(name)
             marks = near.marks if near else ()
             rows.append(Figure(f"Distance to {name}", "mm", near.nearest_mm if near else None, 1, marks))
-            rows.append(Figure(f"Contact with {name}", "mm", near.length_mm if near else None, 1, marks))
+            rows.append(Figure(f"Contact with {name}", "mm", near.length_mm if near else None, 0, marks))
         return rows
 
 

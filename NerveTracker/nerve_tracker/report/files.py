@@ -13,11 +13,17 @@ from .tables import as_csv, measures_row, profile_rows, sides_rows
 PAGE, MEASURES, PROFILES, SIDES = "report.html", "measures.csv", "profiles.csv", "left-right.csv"
 
 
-def report_files(entries: Sequence[Entry], identifiers: Mapping[str, str] | None = None) -> dict[str, bytes]:
-    """Each file's contents, by its name. `identifiers`, such as {"Patient": ...}, are shown only if given."""
-    texts = {PAGE: report_page(entries, identifiers)}
+def report_files(
+    entries: Sequence[Entry], identifiers: Mapping[str, str] | None = None, left_out: Mapping[str, str] | None = None
+) -> dict[str, bytes]:
+    """Each file's contents, by its name. `identifiers`, such as {"Patient": ...}, are shown only if given.
+
+    `left_out` says, by name, why other nerves have no figures.
+    """
+    texts = {PAGE: report_page(entries, identifiers, left_out)}
+    unmeasured = [{"Nerve": name, "Narrowing": f"not measured. {why}"} for name, why in (left_out or {}).items()]
     tables = {
-        MEASURES: [measures_row(entry, segments_of(entries)) for entry in entries],
+        MEASURES: [measures_row(entry, segments_of(entries)) for entry in entries] + unmeasured,
         PROFILES: list(profile_rows(entries)),
         SIDES: list(sides_rows(entries)),
     }
@@ -35,9 +41,10 @@ def write_report(
     identifiers: Mapping[str, str] | None = None,
     *,
     overwrite: bool = False,
+    left_out: Mapping[str, str] | None = None,
 ) -> Path:
     """Write the files into a folder, each whole or not at all. Returns the page's path."""
-    folder, contents = Path(folder), report_files(entries, identifiers)
+    folder, contents = Path(folder), report_files(entries, identifiers, left_out)
     if not overwrite and holds_report(folder):
         raise InputError(f"{folder} already holds a report. Choose another folder, or allow overwriting.")
     try:

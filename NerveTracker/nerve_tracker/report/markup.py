@@ -19,7 +19,13 @@ th { font-weight: 600; border-color: #888 } tr { break-inside: avoid }
 sup { color: #a33c00; font-weight: 600; line-height: 0 }
 .caution { background: #fff1e3; border-left: 4px solid #d95f02; padding: 2px 8px }
 .small { color: #555; font-size: .85em }
-svg { display: block; width: 100% } svg text { font-size: 8.5px; fill: #333 }
+svg { display: block; width: 100%; font-size: 8.5px; fill: #333 }
+.light { fill: #fff; stroke: #000; paint-order: stroke; text-anchor: middle }
+.lead > div > svg { height: 72mm; margin: 6px 0 }
+.levels { margin: 0 0 12px; table-layout: fixed } .levels td { padding: 4px 6px }
+.levels th:first-child { width: 3em } ul { margin: 0 0 10px; padding-left: 18px }
+figure { float: left; width: 32mm; margin: 0 8px 0 0 } figcaption { color: #555; font-size: .75em; line-height: 1.2 }
+.impression { border: 1px solid #888; min-height: 28mm; padding: 4px; break-inside: avoid }
 @page { margin: 14mm }
 @media print { body { font-size: 9pt; margin: 0; padding: 0; max-width: none } }
 @media screen and (max-width: 600px) { .columns { grid-template-columns: 1fr } }

@@ -1,14 +1,17 @@
-"""The report's page: each nerve's findings, pictures and figures, left beside right."""
+"""The report's page: an overview and the table of levels, and then each nerve in detail, left beside right."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from datetime import date
 
 from ..errors import InputError
-from ..measures import Figure, Mark, pair_sides
+from ..measures import Figure, Mark, words
 from ..study import traced_series
 from .drawing import drawing
 from .entry import Entry
+from .levels import Level, key_place_mm, level_table, levels
 from .markup import Html, document, table, tag
+from .pictures import native_slice, overview
 from .tables import differences
 
 _NOTES = {
@@ -17,22 +20,35 @@ _NOTES = {
     Mark.NOT_SEEN: ("n", "includes a stretch where the nerve was not seen"),
     Mark.NOT_SCANNED: ("s", "includes a stretch between slabs, where nothing was scanned"),
     Mark.ESTIMATED: ("k", "estimated, since the slices are too thick, or the root is in strands, and show no wall"),
+    Mark.UNCLEAR: ("u", "includes a stretch where the scan is too unclear to show a loss of 40%"),
     Mark.LOST: ("x", "the nerve was lost, and is not assessed beyond"),
     Mark.CUT: ("e", "cut by an end of the traced nerve"),
 }
 
 
-def report_page(entries: Sequence[Entry], identifiers: Mapping[str, str] | None = None) -> str:
+def report_page(
+    entries: Sequence[Entry], identifiers: Mapping[str, str] | None = None, left_out: Mapping[str, str] | None = None
+) -> str:
     """The whole page, with its pictures inside. It names no patient or scan, except by `identifiers`."""
     if not entries:
         raise InputError("There is no nerve to report. Track one first.")
-    pairs = pair_sides([entry.name for entry in entries])
-    alone = set(range(len(entries))).difference(*pairs)
-    groups = [[entries[index] for index in group] for group in sorted([*pairs, *((n,) for n in alone)], key=min)]
+    rows, facts = levels(entries, left_out or {}), {**(identifiers or {}), "Written on": date.today().isoformat()}
+    groups = [[one for _, one in sorted(sides.items()) if isinstance(one, Entry)] for _, sides in rows]
+    scans = {id(entry.volume): [other for other in entries if other.volume is entry.volume] for entry in entries}
     return document(
         "Nerve report",
-        *(tag("p", tag("b", f"{key}: "), value) for key, value in (identifiers or {}).items()),
-        *(_pair(*group) if len(group) == 2 else _single(*group) for group in groups),
+        *(tag("p", tag("b", f"{key}: "), value) for key, value in facts.items()),
+        tag(
+            "div",
+            tag("div", *map(overview, scans.values())),
+            level_table(entries, left_out or {}, _key_slice),
+            class_="lead",
+        ),
+        tag("h2", "Not traced or not assessed"),
+        tag("ul", *(tag("li", line) for line in _omissions(rows, left_out or {})), class_="small"),
+        tag("h2", "Impression"),
+        tag("div", class_="impression", contenteditable="true"),
+        *(_pair(*group) if len(group) == 2 else _single(*group) for group in groups if group),
         _method(entries),
     )
 
@@ -69,17 +85,35 @@ def _pair(*both: Entry) -> Html:
     return tag("section", columns, table(headings, rows, "figures"), key)
 
 
+def _key_slice(entry: Entry) -> Html:
+    at_mm = key_place_mm(entry)
+    return tag("figure", native_slice(entry, at_mm), tag("figcaption", entry.measures.profile.places(at_mm).slice))
+
+
+def _omissions(rows: list[Level], left_out: Mapping[str, str]) -> Iterator[Html]:
+    for level, sides in rows:
+        for side, name in enumerate(("left", "right")):
+            if not sides.keys() & {side, None}:
+                yield tag("span", tag("b", f"{level} {name}: "), "not traced.")
+        for one in sides.values():
+            if isinstance(one, str):
+                yield tag("span", tag("b", f"{one}: "), f"not measured. {left_out[one]}")
+            elif lines := [f"in doubt, as {one.doubts_text}"] * bool(one.doubts) + words.not_assessed(one.measures):
+                yield tag("span", tag("b", f"{one.name}: "), f"{'; '.join(lines)}.")
+    yield tag("span", "No other nerve was traced, and nothing but these nerves was looked at.")
+
+
 def _findings(entry: Entry) -> Html:
     measures, lines = entry.measures, []
     if entry.doubts:
-        advice = ". Check the course, and place a pick beyond the doubt."
-        lines.append(tag("p", tag("b", "In doubt: "), entry.doubts_text, advice, class_="caution"))
+        lines.append(tag("p", tag("b", "In doubt: "), entry.doubts_text, ".", class_="caution"))
     if measures.edited:
         lines.append(tag("p", tag("b", "Edited: "), "the figures follow the retouched segment.", class_="caution"))
     facts = {
-        "Narrowing": measures.narrowing_text,
+        "Narrowing": "; ".join(words.narrowings(measures)) or "not assessed",
+        "Least free wall": measures.spaces_text,
         "Ganglion": measures.ganglion_text,
-        "Ends": "{} at 0 mm; {} at {:.0f} mm".format(*measures.nerve.stop_reasons, measures.length_mm),
+        "Ends": "; ".join(measures.nerve.stop_reasons),
     }
     lines += [tag("p", tag("b", f"{what}: "), f"{text}.") for what, text in facts.items()]
     return tag("div", tag("h2", entry.name), *lines)
@@ -89,11 +123,11 @@ def _value(figure: Figure) -> Html:
     if figure.value is None:
         return tag("span", "–")
     notes = " ".join(_NOTES[mark][0] for mark in figure.marks)
-    return tag("span", f"{figure.value:.{figure.digits}f}", tag("sup", notes and f" {notes}"))
+    return tag("span", f"{figure.rounded:.{max(figure.digits, 0)}f}", tag("sup", notes and f" {notes}"))
 
 
 def _signed(value: float | None, digits: int) -> str:
-    return "" if value is None else f"{value:+z.{digits}f}"
+    return "" if value is None else f"{round(value, digits):+z.{max(digits, 0)}f}"
 
 
 def _key(figures: Sequence[Figure]) -> Html:
@@ -112,8 +146,11 @@ def _method(entries: Sequence[Entry]) -> Html:
         users.setdefault(text, []).append(entry.name)
     definitions = (
         "Sizes are those of the fitted wall, in planes square to the nerve. Area lost is against the lesser of the "
-        "nerve's areas on the two sides, within 30 mm. A loss of up to 15% over 4 mm, or more as confidence falls, is "
-        "not listed. Figures that depend on how much of a nerve was traced are not compared between sides."
+        "nerve's areas on the two sides, within 30 mm, and is listed only if it exceeds this scan's error and what "
+        "healthy roots do. Its range holds the true loss nine times in ten. A place is assessed if it would show a "
+        "loss of 40%. The free wall is the share that has fluid or fat against it; a healthy root lies against the "
+        "dura, the pedicle or its neighbours in places. Sides are compared over the stretch that was traced on both."
     )
     lines = (tag("p", tag("b", ", ".join(names) + ": "), f"{text}.", class_="small") for text, names in users.items())
-    return tag("section", tag("h2", "Method and settings"), tag("p", definitions, class_="small"), *lines)
+    settings = tag("details", tag("summary", "Settings"), *lines)
+    return tag("section", tag("h2", "Method"), tag("p", definitions, class_="small"), settings)

@@ -4,18 +4,20 @@ import csv
 import io
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .. import __version__
-from ..measures import Difference, Mark, Measures, pair_sides
+from ..measures import Difference, Mark, Measures, left_against_right, pair_sides
+from ..nerve import Part
 from .entry import Entry, segments_of
 
 Row = dict[str, Any]
 """Text, numbers, booleans and None, by heading."""
 
-_STRETCH_MARKS = (Mark.WEAK, Mark.THIN, Mark.NOT_SEEN, Mark.NOT_SCANNED, Mark.ESTIMATED)
+_STRETCH_MARKS = (Mark.WEAK, Mark.THIN, Mark.NOT_SEEN, Mark.NOT_SCANNED, Mark.ESTIMATED, Mark.UNCLEAR)
 
 
 def measures_row(entry: Entry, segments: Sequence[str] = ()) -> Row:
@@ -27,17 +29,18 @@ def measures_row(entry: Entry, segments: Sequence[str] = ()) -> Row:
         "Doubts": entry.doubts_text,
         "Narrowing": measures.narrowing_text,
         "Ganglion": measures.ganglion_text,
+        "Least free wall": measures.spaces_text,
         "Edited": measures.edited,
         "First end": str(measures.nerve.stop_reasons[0]),
         "Last end": str(measures.nerve.stop_reasons[1]),
     }
-    row |= {figure.heading: figure.value for figure in figures}
+    row |= {figure.heading: figure.rounded for figure in figures}
     places = {
-        "Ganglion": measures.ganglion.center.tolist() if measures.ganglion else [None] * 3,
-        "Narrowing": measures.narrowing.position.tolist() if measures.narrowing else [None] * 3,
+        "Ganglion": measures.ganglion.center.round(1).tolist() if measures.ganglion else [None] * 3,
+        "Narrowing": measures.narrowing.position.round(1).tolist() if measures.narrowing else [None] * 3,
     }
     row |= {f"{what} {axis} (mm)": place[n] for what, place in places.items() for n, axis in enumerate("RAS")}
-    row |= {f"{mark.capitalize()} (mm)": measures.profile.marked_mm(mark) for mark in _STRETCH_MARKS}
+    row |= {f"{mark.capitalize()} (mm)": round(measures.profile.marked_mm(mark), 1) for mark in _STRETCH_MARKS}
     marked = {mark: [f.label for f in figures if mark in f.marks and f.value is not None] for mark in Mark}
     row["Marked figures"] = "; ".join(f"{mark}: {', '.join(labels)}" for mark, labels in marked.items() if labels)
     return row | {"Version": __version__}
@@ -54,11 +57,14 @@ def profile_columns(measures: Measures) -> dict[str, np.ndarray]:
         "Least width (mm)": profile.least_width_mm,
         "Greatest width (mm)": profile.greatest_width_mm,
         "Flattening (0 to 1)": profile.flattening,
-        "Area lost (%)": np.where(np.isfinite(profile.area_mm2), measures.area_lost_percent, np.nan),
+        "Area lost (%)": measures.area_lost_percent,
         "Curvature (1/mm)": profile.curvature_per_mm,
         "Signal (scan's units)": profile.signal,
         "Confidence (0 to 1)": profile.confidence,
         **{mark.capitalize(): profile.marked[mark] for mark in _STRETCH_MARKS},
+        "Assessed": profile.assessed,
+        "From the dura (mm)": profile.from_dura_mm,
+        "Free wall (0 to 1)": profile.free,
     }
 
 
@@ -76,12 +82,20 @@ def profile_rows(entries: Sequence[Entry]) -> Iterator[Row]:
     for entry in entries:
         columns = entry_columns(entry, segments_of(entries))
         for values in zip(*(column.tolist() for column in columns.values()), strict=True):
-            yield {"Nerve": entry.name, **dict(zip(columns, values, strict=True)), "Edited": entry.measures.edited}
+            place = entry.measures.profile.places(values[0])
+            where = {"Part": place.part.name.lower() if place.part != Part.UNKNOWN else "", "Slice": place.slice}
+            yield {
+                "Nerve": entry.name,
+                **dict(zip(columns, values, strict=True)),
+                "Edited": entry.measures.edited,
+                **where,
+            }
 
 
 def differences(left: Entry, right: Entry) -> list[Difference]:
     segments = segments_of([left, right])
-    return [Difference(*pair) for pair in zip(left.figures(segments), right.figures(segments), strict=True)]
+    contacts = map(Difference, left.contact_figures(segments), right.contact_figures(segments))
+    return [*left_against_right(left.measures, right.measures), *contacts]
 
 
 def sides_rows(entries: Sequence[Entry]) -> Iterator[Row]:
@@ -92,10 +106,10 @@ def sides_rows(entries: Sequence[Entry]) -> Iterator[Row]:
                 "Left nerve": left.name,
                 "Right nerve": right.name,
                 "Figure": difference.left.heading,
-                "Left": difference.left.value,
-                "Right": difference.right.value,
-                "Left minus right": difference.left_minus_right,
-                "Difference (% of their mean)": difference.percent_of_mean,
+                "Left": difference.left.rounded,
+                "Right": difference.right.rounded,
+                "Left minus right": replace(difference.left, value=difference.left_minus_right).rounded,
+                "Difference (% of their mean)": difference.percent_of_mean and round(difference.percent_of_mean),
                 "Marks": ", ".join(difference.marks),
                 "Needs pick": bool(left.doubts or right.doubts),
                 "Edited": left.measures.edited or right.measures.edited,

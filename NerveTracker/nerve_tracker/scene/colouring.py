@@ -16,6 +16,7 @@ from .scene_nerve import SceneNerve
 
 _ARRAY = "Colouring"
 _RAMP = (0.25, 0.45, 0.85), (0.55, 0.82, 0.88), (1.0, 0.95, 0.6), (0.98, 0.6, 0.25), (0.85, 0.13, 0.13)
+_UNASSESSED, _GREY = -20.0, (0.55, 0.55, 0.55)  # Slicer has no colour of its own for NaN
 
 
 class Colouring(StrEnum):
@@ -23,13 +24,13 @@ class Colouring(StrEnum):
 
     OWN = ""
     DIAMETER = "Diameter (mm)"
-    NARROWING = "Area lost (%)"
+    NARROWING = "Area lost (%)\ngrey: not assessed"
     CONFIDENCE = "Confidence"
     DISTANCE = "Distance (mm)"
 
 
 # From blue to red, which is where to look.
-_SCALES = {Colouring.NARROWING: (0.0, 80.0), Colouring.CONFIDENCE: (1.0, 0.0), Colouring.DISTANCE: (8.0, 0.0)}
+_SCALES = {Colouring.NARROWING: (_UNASSESSED, 80.0), Colouring.CONFIDENCE: (1.0, 0.0), Colouring.DISTANCE: (8.0, 0.0)}
 
 
 class Colours:
@@ -82,7 +83,7 @@ def _values(entry: Entry, colouring: Colouring) -> Floats | None:
     measures, near = entry.measures, next(iter(entry.contacts.values()), None)
     return {
         Colouring.DIAMETER: measures.profile.diameter_mm,
-        Colouring.NARROWING: measures.area_lost_percent,
+        Colouring.NARROWING: np.nan_to_num(measures.area_lost_percent, nan=_UNASSESSED),
         Colouring.CONFIDENCE: measures.profile.confidence,
         Colouring.DISTANCE: near.distances_mm if near else None,
     }.get(colouring)
@@ -125,7 +126,8 @@ def _write_legend(stored: Node, colouring: Colouring, ends: tuple[float, float])
         stored.SetNodeReferenceID("ramp", ramp.GetID())
     with modifying(ramp):
         ramp.GetColorTransferFunction().RemoveAllPoints()
-        for value, color in zip(np.linspace(*ends, len(_RAMP)), _RAMP, strict=True):
+        stops = [(_UNASSESSED, _GREY), (-1.0, _GREY)] * (ends[0] == _UNASSESSED)
+        for value, color in (*stops, *zip(np.linspace(max(ends[0], 0), ends[1], len(_RAMP)), _RAMP, strict=True)):
             ramp.GetColorTransferFunction().AddRGBPoint(value, *color)
     if not is_alive(model):
         model = add_node(scene, "vtkMRMLModelNode", "Nerve legend")

@@ -3,10 +3,11 @@
 import numpy as np
 import slicer
 from numpy.typing import NDArray
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkStringArray
 
 from ..errors import InputError
-from ..volume import Volume
+from ..volume import Floats, Volume
 from .nodes import Node, read_matrix, to_vtk_matrix
 from .scan import as_volume
 
@@ -31,6 +32,13 @@ def merged(node: Node, name: str | None = None) -> Node:
     if image.IsEmpty():
         raise InputError(f"{node.GetName()} is empty.")
     return image
+
+
+def voxels_of(image: Node) -> tuple[NDArray[np.bool_], Floats]:
+    """A label map's mask, which may be one voxel thick, and its IJK-to-RAS matrix."""
+    mask, shift = vtk_to_numpy(image.GetPointData().GetScalars()).reshape(image.GetDimensions()[::-1]) != 0, np.eye(4)
+    shift[:3, 3] = image.GetExtent()[::2]
+    return mask, read_matrix(image.GetImageToWorldMatrix) @ shift
 
 
 def on_common_grid(image: Node, reference: Node) -> tuple[NDArray[np.bool_], NDArray[np.bool_], Volume]:

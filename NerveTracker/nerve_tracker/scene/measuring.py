@@ -1,19 +1,18 @@
 """Keeps the measures of every nerve in step with the scene, and reports them."""
 
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike, fspath
 from typing import NamedTuple
 
-import numpy as np
 import slicer
-from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from ..errors import InputError, NerveTrackerError
 from ..measures.remote import SampledWarp
 from ..nerve import Nerve
 from ..report import Entry
 from ..worker import Job, WorkerError
-from . import markups, retouching, segments
+from . import markups, masks, retouching, segments
 from .naming import unique_name
 from .nodes import Node, Scene, is_alive, nodes_of, read_matrix
 from .scan import from_world, stamp
@@ -141,10 +140,26 @@ class Measuring:
     ) -> Job:
         """Start writing the report on the nerves of one scan. The job's result is the page's path."""
         volume_node = self.tracker.traced_node(volume_node, create=False)
-        entries = [self.wait(nerve) for nerve in self.nerves if nerve.node("volume") is volume_node]
+        for nerve in (own := self.nerves_of(volume_node)):
+            with suppress(InputError):
+                self.wait(nerve)
+        entries, left_out = self.measured(volume_node)
+        if own and not entries:
+            self.wait(own[0])  # raises why
         names = _identifiers(volume_node) if identify and entries else None
         write = "nerve_tracker.report:write_report"
-        return self.tracker.worker.submit(write, entries, fspath(folder), names, overwrite=overwrite)
+        return self.tracker.worker.submit(write, entries, fspath(folder), names, overwrite=overwrite, left_out=left_out)
+
+    def nerves_of(self, volume_node: Node) -> list[SceneNerve]:
+        return [nerve for nerve in self.nerves if nerve.node("volume") is volume_node]
+
+    def measured(self, volume_node: Node) -> tuple[list[Entry], dict[str, str]]:
+        """The entries of a scan's nerves so far and, by name, the cause for each that cannot have one."""
+        own = self.nerves_of(volume_node)
+        causes = {
+            one.name: f"{str(error).partition('. ')[0].rstrip('.')}." for one in own if (error := self.error(one))
+        }
+        return [entry for one in own if (entry := self.entry(one))], causes
 
     def _task(self, nerve: SceneNerve) -> Task:
         """What is being done for a nerve, or the last thing that was."""
@@ -182,13 +197,11 @@ class Measuring:
 
 def _target(other: Segment, nerve: Nerve) -> tuple | None:
     """A segment's mask, its matrix, and any warp from the world to it. None while the segment is empty."""
-    node, image, shift = other.node, slicer.vtkOrientedImageData(), np.eye(4)
+    node, image = other.node, slicer.vtkOrientedImageData()
     node.CreateBinaryLabelmapRepresentation()
     if not node.GetBinaryLabelmapRepresentation(other.id, image) or image.IsEmpty():
         return None
-    mask = vtk_to_numpy(image.GetPointData().GetScalars()).reshape(image.GetDimensions()[::-1]) != 0
-    shift[:3, 3] = image.GetExtent()[::2]
-    matrix, parent = read_matrix(image.GetImageToWorldMatrix) @ shift, node.GetParentTransformNode()
+    (mask, matrix), parent = masks.voxels_of(image), node.GetParentTransformNode()
     warp = SampledWarp.around(nerve, lambda points: from_world(node, points)) if _is_bent(node) else None
     if parent and not warp:
         matrix = read_matrix(parent.GetMatrixTransformToWorld) @ matrix

@@ -40,7 +40,7 @@ def writing(nerve: SceneNerve, entry: Entry, worker: Worker) -> Steps:
             if not chart.HasPlotSeriesNodeID(series.GetID()):
                 chart.AddAndObservePlotSeriesNodeID(series.GetID())
         notes = ["edited"] * measures.edited + ["in doubt"] * bool(entry.doubts)
-        chart.SetTitle(", ".join([entry.name, *notes]) + " (dots: less sure)" * bool(marked.any()))
+        chart.SetTitle(", ".join([entry.name, *notes]) + " (dots: not assessed)" * bool(marked.any()))
         chart.SetTitleFontSize(14)
         chart.SetAxisTitleFontSize(12)
         chart.SetXAxisTitle("Along the nerve (mm)")

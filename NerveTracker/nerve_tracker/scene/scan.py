@@ -1,5 +1,6 @@
 """A volume node as the library sees it, under whatever transforms it has."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,8 @@ from .nodes import Node, Scene, add_node, is_alive, read_matrix, to_vtk_matrix, 
 
 THICKNESS = "NerveTracker.Thickness"
 """The attribute of a study's slab that holds its slices' thickness in mm."""
+
+_SLICE_NAMES = "NerveTracker.SliceNames"
 
 
 class Scan:
@@ -37,6 +40,9 @@ class Scan:
         thickness = node.GetAttribute(THICKNESS)
         self.local = as_volume(image, read_matrix(node.GetIJKToRASMatrix), float(thickness) if thickness else None)
         """The grid of the scan's segments, before its parent transforms."""
+
+        if len(names := json.loads(node.GetAttribute(_SLICE_NAMES) or "[]")) == len(self.local.array):
+            self.local = Volume(self.local.array, self.local.ijk_to_ras, self.local.thickness_mm, names)
 
         self._fit = np.eye(4)
         if node.GetParentTransformNode():
@@ -126,6 +132,7 @@ def add_volume(scene: Scene, volume: Volume, name: str) -> Node:
     node = add_node(scene, "vtkMRMLScalarVolumeNode", scene.GenerateUniqueName(name))
     node.SetIJKToRASMatrix(to_vtk_matrix(volume.ijk_to_ras))
     node.SetAndObserveImageData(image)
+    node.SetAttribute(_SLICE_NAMES, json.dumps(volume.slice_names) if volume.slice_names else None)
     return node
 
 

@@ -1,6 +1,7 @@
 """Ends that the user cut off. They are places, not lengths, so that they stay put when the nerve is tracked again."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,17 +13,29 @@ from ..volume import Floats
 _SLACK_MM = 1e-3
 
 
+class Cut(NamedTuple):
+    """A world point, and the direction of what is kept. A root that is tracked again may be turned round."""
+
+    point: Floats
+    kept: Floats
+
+    def on(self, nerve: Nerve) -> tuple[int, float] | None:
+        """Which end of a nerve it cuts off, and where. None if the nerve does not pass it."""
+        gaps = np.linalg.norm(nerve.centerline - self.point, axis=1)
+        at = gaps.argmin()
+        end = int(np.gradient(nerve.centerline, axis=0)[at] @ self.kept < 0)
+        return (end, float(nerve.arc_mm[at])) if gaps[at] <= 1 + nerve.radii[at] else None
+
+
 @dataclass(frozen=True, eq=False)
 class Trim:
-    """World points at which the first and the last end are cut; None leaves that end."""
-
-    ends: tuple[Floats | None, Floats | None] = (None, None)
+    cuts: tuple[Cut, ...] = ()
 
     @classmethod
     def of(cls, nerve: Nerve) -> "Trim":
         """The cuts that a stored nerve shows."""
-        first, last = (reason is StopReason.CHOSEN for reason in nerve.stop_reasons)
-        return cls((nerve.centerline[0] if first else None, nerve.centerline[-1] if last else None))
+        ends = zip((nerve.centerline, nerve.centerline[::-1]), nerve.stop_reasons, strict=True)
+        return cls(tuple(Cut(line[0], line[1] - line[0]) for line, reason in ends if reason is StopReason.CHOSEN))
 
     @classmethod
     def between(cls, nerve: Nerve, start_mm: float, end_mm: float) -> "Trim":
@@ -33,17 +46,15 @@ class Trim:
     def stretch(self, nerve: Nerve) -> tuple[float, float]:
         """From and to where, in mm, a whole nerve is left. A cut that the nerve no longer passes is ignored."""
         limits = [0.0, float(nerve.arc_mm[-1])]
-        for side, point in enumerate(self.ends):
-            if point is not None:
-                gaps = np.linalg.norm(nerve.centerline - point, axis=1)
-                if gaps.min() <= 1 + nerve.radii[gaps.argmin()]:
-                    limits[side] = float(nerve.arc_mm[gaps.argmin()])
+        for end, at_mm in filter(None, (cut.on(nerve) for cut in self.cuts)):
+            limits[end] = at_mm
         return (limits[0], limits[1]) if limits[0] < limits[1] else (0.0, float(nerve.arc_mm[-1]))
 
     def sparing(self, nerve: Nerve, pick: Floats) -> "Trim":
         """Without the cut, if any, that would take a new pick off the nerve."""
-        (start, end), at = self.stretch(nerve), curves.nearest(nerve.centerline, pick)[1][0]
-        return Trim((None if at <= start else self.ends[0], None if at >= end else self.ends[1]))
+        at = curves.nearest(nerve.centerline, pick)[1][0]
+        places = ((cut, cut.on(nerve)) for cut in self.cuts)
+        return Trim(tuple(cut for cut, on in places if not on or (at < on[1] if on[0] else at > on[1])))
 
     def apply(self, result: TrackResult) -> TrackResult:
         """Cut the best tract. Doubts go with the stretch that they were about."""

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from ..nerve import Part
 from ..volume import Floats
 
+WIDEST_FASCICLE_MM, WIDEST_ROOT_MM = 1.9, 6.0
+
 _ORDER = np.array([Part.SAC, Part.RECESS, Part.FORAMEN, Part.GANGLION, Part.FORAMEN], np.int8)
 
 

@@ -10,7 +10,7 @@ from ..compiled.jit import helper, kernel
 from ..compiled.tiles import Tile
 from ..compiled.vectors import Vector, between, blend, dot, load, map_direction, map_point, minus, moved
 from ..nerve import SIDES
-from ..volume import Volume
+from ..volume import Floats, Volume
 from .tube import Tube
 
 VOXEL = np.dtype(
@@ -37,16 +37,19 @@ VOXEL = np.dtype(
 )
 
 
-def voxels_near_wall(tube: Tube, tiles: list[tuple[Volume, Tile]]) -> NDArray[np.void]:
-    """The voxels of some slabs that the wall could reach in a few steps, and those that show what lies beside it."""
+def voxels_near_wall(tube: Tube, tiles: list[tuple[Volume, Tile, Floats]]) -> NDArray[np.void]:
+    """The voxels of some slabs that the wall could reach in a few steps, and those that show what lies beside it.
+
+    Each slab comes with a tile of it, and the edges of its true voxel.
+    """
     flare = np.gradient(tube.shape[:, 0]) / np.linalg.norm(tube.axis[1] - tube.axis[0])
     room = 0.0
-    for slab, _ in tiles:
-        widest = tube.reach.max(axis=1) + 3 * max(*slab.spacing, slab.thickness_mm)
+    for slab, _, edges in tiles:
+        widest = tube.reach.max(axis=1) + 3 * max(*slab.spacing, *np.linalg.norm(edges, axis=0))
         room += 4 * (widest**2).sum() / abs(np.linalg.det(slab.ijk_to_ras))
     band, count = np.empty(int(room) + 1000, VOXEL), 0
-    for slab, tile in tiles:
-        grid = tile.voxels, tile.to_index, np.linalg.inv(tile.to_index), slab.voxel_edges
+    for _, tile, edges in tiles:
+        grid = tile.voxels, tile.to_index, np.linalg.inv(tile.to_index), edges
         count += _collect(*grid, tube.axis, tube.frames, tube.reach, flare, band[count:])
     return band[:count]
 

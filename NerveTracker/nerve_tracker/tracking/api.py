@@ -23,7 +23,8 @@ def track(
     """Follow a nerve both ways from two seeds, and fit its wall.
 
     volume: a `Volume`, or a `Study`, whose first series bounds the nerve.
-    seeds: (2, 3) RAS mm, anywhere inside the nerve. Its points run from the first towards the second.
+    seeds: (2, 3) RAS mm, anywhere inside the nerve. A root runs from the sac outwards, and another nerve from the
+        first towards the second.
     picks: (m, 3) further points on it, in any order.
     region: a box at which the nerve stops.
     Raises `InputError` for clicks that cannot be used, and `NoNerveError` if no nerve passes through them all.

@@ -14,8 +14,11 @@ from ..compiled.threads import Team
 from ..errors import NoNerveError
 from ..evidence.root_map import RootMap, glance, root_map
 from ..nerve import Nerve, Part
+from ..resolution import PAST_SHARPENING_MM, true_edges
 from ..series import Series
+from ..spine.course import course_of
 from ..spine.ganglion import ganglion_of
+from ..spine.parts import WIDEST_FASCICLE_MM
 from ..study import AnyScan, traced_series
 from ..volume import Floats, Region
 from .clicks import Clicks
@@ -30,8 +33,8 @@ from .verdict.tube import trace_tube
 
 # Of the network's radius: a thinner tube may be one strand of the root, and a wider one is its sleeve or the sac.
 _FASCICLE_SHARE, _BUNDLE_SHARE = 0.65, 1.6
-_WIDEST_FASCICLE_MM = 1.9
 _SHARED_COURSE = 0.75
+_THINNEST_SLEEVE_MM, _WIDEST_GANGLION_MM = 3.8, 9.0
 _IN_SLICE_MM = 1.0
 _MICROSCOPY_VOXELS = 7  # across the least diameter
 
@@ -42,9 +45,8 @@ def run(scan: AnyScan, clicks: Clicks, settings: Settings, region: Region | None
     with Team(settings.threads) as team:
         tracer = _Tracer(scan, slabs, clicks, settings, region, team)
         result = tracer.on_thick_slices() if slabs.is_thick else tracer.on_thin_slices()
-    marked = (
-        replace(one, interpolated=slabs.off_slices_mm(one.centerline) > _IN_SLICE_MM) for one in result.candidates
-    )
+    nerves = [one.reversed() for one in result.candidates] if tracer.runs_inwards(result.nerve) else result.candidates
+    marked = (replace(one, interpolated=slabs.off_slices_mm(one.centerline) > _IN_SLICE_MM) for one in nerves)
     return replace(result, candidates=tuple(marked))
 
 
@@ -74,28 +76,47 @@ class _Tracer:
         sights = [glance(self.scan, seed).sight(seed) for seed in self._seeds]
         try:
             self._check_scale()
-            if all(sight.by_cauda and not (sight.on_root or sight.in_cord) for sight in sights):
+            if all(sight.by_cauda and not (sight.on_root or sight.in_cord) for sight in sights) and self._is_sharp:
                 raise refusals.beside_the_roots()
             result = self._as_tube()
         except NoNerveError:
             if any(sight.on_root for sight in sights):
                 with suppress(NoNerveError):
                     return self._as_root()
+            if any(sight.by_cauda for sight in sights) and not self._is_sharp:
+                raise refusals.blurred() from None
             raise
         radii = result.nerve.radii[nearest_points(result.nerve, self._seeds)]
         shares = [
             r / sight.radius_mm for r, sight in zip(radii, sights, strict=True) if sight.on_root and sight.by_cauda
         ]
         with suppress(NoNerveError):
-            if max(shares, default=1) > _BUNDLE_SHARE:
+            if max(shares, default=1) > _BUNDLE_SHARE and 2 * radii.max() > _THINNEST_SLEEVE_MM:
                 return self._as_root()
-            if min(shares, default=1) < _FASCICLE_SHARE and 2 * radii.min() < _WIDEST_FASCICLE_MM:
+            if min(shares, default=1) < _FASCICLE_SHARE and 2 * radii.min() < WIDEST_FASCICLE_MM:
                 return _root_or_strand(self._as_root(), result)
+        if 2 * radii.min() > _WIDEST_GANGLION_MM and all(sight.by_cauda and not sight.in_cord for sight in sights):
+            raise refusals.beside_the_roots() if self._is_sharp else refusals.blurred()
         return result
+
+    def runs_inwards(self, nerve: Nerve) -> bool:
+        """Whether it is a root that runs towards the cord."""
+        if (outwards := course_of(nerve).outwards) is not None:
+            return not outwards
+        if nerve.centerline[0, 2] >= nerve.centerline[-1, 2]:
+            return False
+        sight = glance(self.scan, self._seeds[0]).sight(self._seeds[0])
+        return sight.on_root and sight.by_cauda
 
     @property
     def _seeds(self) -> Floats:
         return self.clicks.points[list(self.clicks.seeds)]
+
+    @property
+    def _is_sharp(self) -> bool:
+        """Whether axial sections can show a root."""
+        edges = true_edges(self.slabs[int(self.slabs.slab_at(self._seeds[0]))], self._seeds)
+        return bool(np.linalg.norm(edges[:2], axis=0).max() < PAST_SHARPENING_MM)
 
     @property
     def _map(self) -> RootMap:

@@ -41,7 +41,7 @@ class Search:
     ) -> None:
         self.settings, self.region, self.team = settings, region, team
         self.slabs, self.root_map, self.learned = traced_series(scan), root_map, len(root_map.slabs) > 0
-        self.tiler = Tiler(scan, clicks)
+        self.tiler = Tiler(scan, clicks, sharpened=not self.learned)
         self.voxel_mm = _MAP_VOXEL_MM if self.learned else float(np.median(self.slabs.spacing))
         slabs = self.slabs[: 1 if self.learned else None]
         self.rules = [make_rules(settings, slab, self.voxel_mm, region, self.learned) for slab in slabs]

@@ -19,6 +19,13 @@ def thick_slices(slabs: Series) -> NoNerveError:
     )
 
 
+def blurred() -> NoNerveError:
+    return NoNerveError(
+        "No root can be followed here: the scan is far coarser than its voxels, as after smoothing or resampling thick "
+        "slices. Trace in the series as it was acquired."
+    )
+
+
 def beside_the_roots() -> NoNerveError:
     return NoNerveError(
         "The seeds lie beside the roots, in fluid, fat, bone, disc or a vessel. Click on a root itself."

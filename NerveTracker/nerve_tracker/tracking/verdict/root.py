@@ -9,8 +9,8 @@ from ... import fitted
 from ...evidence.learned import NEUTRAL
 from ...nerve import Nerve, Part, StopReason
 from ...spine.midline import across_midline
-from ...spine.parts import parts_along
-from ...surface import fit_wall
+from ...spine.parts import WIDEST_FASCICLE_MM, parts_along
+from ...surface import fit_wall, unthinned
 from ...surface.tube import STEP_MM, smooth
 from ...volume import Floats
 from ..clicks import Clicks
@@ -26,7 +26,7 @@ _AROUND_MM, _LEAST_EVIDENCE = 15.0, 12.0  # log odds × mm, about the clicks
 _WANTED_IN_SAC_MM = 40.0  # a little over a level. Higher up, a root is one of many in the cauda
 _CHOSEN_IN_SAC_MM = 12.0  # a click this far above the dura says how much the user wants
 _SURE, _UNLIKELY = 0.8, 0.3
-_EVEN, _STEADY = 0.7, 1.5
+_EVEN, _ALIKE = 0.7, (0.5, 1.3)
 
 
 def trace_root(search: Search, clicks: Clicks) -> TrackResult:
@@ -91,10 +91,12 @@ def _is_of_one_shade(search: Search, nerve: Nerve) -> bool:
 
 
 def _walled(search: Search, estimate: Nerve) -> Nerve:
-    """With its fitted wall, if that keeps in proportion to the network's width, as it does on a nerve of one shade."""
+    """With its fitted wall, unless that has shrunk to a fascicle or strayed far from the network's width."""
     walled = fit_wall(estimate, search.tiler, search.settings.max_diameter_mm)
     beside = nearest_points(estimate, walled.centerline)
     low, high = np.percentile(walled.radii / estimate.radii[beside], [10, 90])
-    if not (low > 1 / _STEADY and high < _STEADY * low):
+    if 2 * np.percentile(walled.radii, 10) < WIDEST_FASCICLE_MM or not _ALIKE[0] < low < high < _ALIKE[1]:
         return estimate
-    return replace(walled, confidence=estimate.confidence[beside], parts=estimate.parts[beside])
+    return replace(
+        unthinned(walled, search.slabs), confidence=estimate.confidence[beside], parts=estimate.parts[beside]
+    )

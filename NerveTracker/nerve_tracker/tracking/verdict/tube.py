@@ -9,7 +9,7 @@ from ... import curves, fitted
 from ...nerve import Nerve
 from ...series import Series
 from ...spine.ganglion import ganglion_of
-from ...surface import fit_wall
+from ...surface import fit_wall, unthinned
 from ...surface.tube import STEP_MM
 from ...volume import Floats
 from ..clicks import Clicks
@@ -44,6 +44,7 @@ def trace_tube(search: Search, clicks: Clicks) -> TrackResult:
     nerve, *others = with_confidence(tracts, clicks.points, fitted.TUBE_CONFIDENCE)
     # There the limit or a guess put the wall, and not the scan.
     unfounded = (2 * nerve.radii > 0.99 * search.settings.max_diameter_mm) | search.slabs.between(nerve.centerline)
+    unfounded |= 2 * nerve.radii < search.tiler.hidden_mm
     nerve = replace(nerve, confidence=np.where(unfounded & nerve.seen, LEAST_CONFIDENCE, nerve.confidence))
     faint = ndimage.binary_opening(best.evidence < 0, np.ones(2)) | unfounded
     rivalled = contested(best, [rival for rival in rivals if rival.behind < _DOUBTED]) > 0
@@ -55,6 +56,7 @@ def _tract(search: Search, back: Tips, onward: Tips, behind: float, clicks: Floa
     if best and search.settings.fit_wall:
         nerve = fit_wall(nerve, search.tiler, search.settings.max_diameter_mm)
     evidence = _evidence_along(search, nerve, path)
+    nerve = unthinned(nerve, search.slabs) if best and search.settings.fit_wall else nerve
     # Where the tube is filled with something else it shrinks to a thread. A smooth wall would paper over the gap.
     scale = np.clip(_THREAD_MM / nerve.radii, np.interp(evidence, _ABSENT, (0, 1)), 1)[:, None, None]
     nerve = replace(nerve, wall=nerve.centerline[:, None] + (nerve.wall - nerve.centerline[:, None]) * scale)
