@@ -28,6 +28,7 @@ PREDICTORS = {
 }
 
 _SEAM, _LEAST_VOXELS, _MOST_NOISE = 0.13, 2.6, 0.3
+_LEAST_PIXELS = 3
 _RESTORED = 0.7  # the share of a smoothing that sharpening takes back
 _AVERAGES_MM = (0.9, 2.0, 10.0)
 _SPILL_MM = 3.0  # the wall is smooth, so a fault in the scan moves it this far away
@@ -35,6 +36,8 @@ _SPILL_MM = 3.0  # the wall is smooth, so a fault in the scan moves it this far 
 
 def radius_error_mm(nerve: Nerve, scan: AnyScan, to_scan: Warp | None) -> Floats:
     """(n,) the error that is seldom exceeded, apart from any that is the same all along the nerve."""
+    if 2 * np.median(nerve.radii) < _LEAST_PIXELS * traced_series(scan).spacing.min():
+        return np.full(len(nerve.radii), np.inf)  # a loss of 40% would move its wall by under a third of a pixel
     table = predictors(nerve, scan, to_scan)
     return np.where(is_measurable(table), np.exp(table @ fitted.RADIUS_ERROR), np.inf)
 
