@@ -191,6 +191,7 @@ set(MODULE_PYTHON_SCRIPTS
   nerve_tracker/tracking/verdict/doubts.py
   nerve_tracker/tracking/verdict/refusals.py
   nerve_tracker/tracking/verdict/root.py
+  nerve_tracker/tracking/verdict/strands.py
   nerve_tracker/tracking/verdict/tracts.py
   nerve_tracker/tracking/verdict/tube.py
   nerve_tracker/volume.py

@@ -117,7 +117,8 @@ def _smooth_lags(voxels: NDArray) -> Floats:
 def _thinned(voxels: NDArray) -> Floats:
     _, rows, columns = voxels.shape
     lines = voxels[:, :: rows // _MOST_LINES + 1, :: columns // _MOST_LINES + 1].astype(float)
-    return np.nan_to_num(lines, copy=False, posinf=0, neginf=0)
+    some = np.sort(np.nan_to_num(lines, copy=False, posinf=0, neginf=0).ravel()[::7])
+    return np.asarray(lines.clip(some[len(some) // 100], some[-1 - len(some) // 100]))  # a broken voxel must not count
 
 
 def _near(slab: Volume, line: Floats) -> tuple[NDArray, NDArray[np.int64]]:

@@ -85,7 +85,9 @@ def test_parent_transforms_are_honoured(tracker, spine, spine_node, points, voxe
     expected = transform_points(transform, truth.nerve.trimmed(*truth.scored_mm).centerline)
     assert np.median(curves.nearest(out.result.nerve.centerline, expected)[0]) < 0.5
     assert out.curveNode.GetCurveLengthWorld() == pytest.approx(out.result.nerve.arc_mm[-1], rel=0.01)
-    assert out.result.nerve.arc_mm[-1] > 1.1 * plain.result.nerve.arc_mm[-1]
+    traced_mm = np.ptp(curves.nearest(out.result.nerve.centerline, expected)[1])
+    assert traced_mm == pytest.approx(curves.arc_lengths(expected)[-1], rel=0.03)
+    assert traced_mm > 1.1 * np.ptp(truth.scored_mm)
     np.testing.assert_allclose(out.sceneNerve.result.nerve.centerline, out.result.nerve.centerline, atol=0.01)
     assert out.segmentationNode.GetParentTransformNode() is spine_node.GetParentTransformNode()
     moved_voxels = voxels(out.segmentationNode, out.segmentId, spine_node)

@@ -28,7 +28,7 @@ def test_a_fork_offers_both_branches_and_a_pick_chooses(seed):
     (doubt,) = [doubt for doubt in result.doubts if doubt.kind == nt.DoubtKind.RIVAL]
     assert result.nerve.confidence[-10] < 0.97
     for truth in phantom.nerves:
-        assert curves.nearest(truth.nerve.centerline, doubt.position)[0] < 3
+        assert curves.nearest(truth.nerve.centerline, doubt.position)[0] < 4  # two radii
         assert sum(whole(candidate, truth) for candidate in result.candidates) == 1
         picked = nt.track(phantom.volume, truth.seeds, picks=[truth.pick])
         assert whole(picked.nerve, truth)

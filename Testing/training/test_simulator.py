@@ -43,21 +43,16 @@ def test_a_neck_has_a_cord_at_every_height_and_no_spine_has_neither_cord_nor_roo
     assert not stack.centre.any() and not stack.regions[:, :2].any()
 
 
-def test_the_tube_holds_all_fascicles_of_a_root(clicked):
-    own = [trial for trial in clicked if trial.kind == "Routine, ends"]
+@pytest.mark.parametrize("kind", ["Routine, ends", "3D, ends"])
+def test_the_tube_holds_all_fascicles_of_a_root(clicked, kind):
+    own = [trial for trial in clicked if trial.kind == kind]
     assert len(own) > 3 and np.median([np.nanmean(trial.on_nerve(trial.track().nerve)) for trial in own]) > 0.7
-
-
-def test_in_a_3d_scan_a_tube_that_is_not_the_whole_root_is_in_doubt(clicked):
-    results = [(trial, trial.track()) for trial in clicked if trial.kind == "3D, ends"]
-    whole = [np.nanmean(trial.on_nerve(result.nerve)) > 0.7 for trial, result in results]
-    assert any(whole) and all(right or result.needs_pick for right, (_, result) in zip(whole, results, strict=True))
 
 
 def test_the_tuner_gives_weights_that_the_tracker_can_take_and_mends_a_bad_setting(clicked, monkeypatch):
     routine = [trial for trial in clicked if trial.kind == "Routine, near"]
     weights = tune.fit_confidence(routine, by_network=True)
     assert len(weights) == len(fitted.ROOT_CONFIDENCE) and weights[1] >= 0 >= max(weights[2:])
-    monkeypatch.setattr(fitted, "SETTINGS", fitted.SETTINGS | {"bend_sigma": 0.02})
-    tune.fit_settings(routine[:6], ("bend_sigma",))
-    assert nt.Settings(**fitted.SETTINGS).bend_sigma > 0.02
+    monkeypatch.setattr(fitted, "SETTINGS", fitted.SETTINGS | {"bend_sigma": 0.04})
+    tune.fit_settings(routine, ("bend_sigma",))
+    assert nt.Settings(**fitted.SETTINGS).bend_sigma > 0.04

@@ -22,18 +22,18 @@ from ..spine.parts import WIDEST_FASCICLE_MM
 from ..study import AnyScan, traced_series
 from ..volume import Floats, Region
 from .clicks import Clicks
-from .result import Doubt, DoubtKind, TrackResult
+from .result import TrackResult
 from .search.sampler import Search
 from .search.start import fit_at
 from .settings import LEAST_DIAMETER_MM, Settings
 from .verdict import refusals
 from .verdict.root import trace_root
-from .verdict.tracts import apart, nearest_points
+from .verdict.strands import root_or_strand, wavers
+from .verdict.tracts import nearest_points
 from .verdict.tube import trace_tube
 
 # Of the network's radius: a thinner tube may be one strand of the root, and a wider one is its sleeve or the sac.
 _FASCICLE_SHARE, _BUNDLE_SHARE = 0.65, 1.6
-_SHARED_COURSE = 0.75
 _THINNEST_SLEEVE_MM, _WIDEST_GANGLION_MM = 3.8, 9.0
 _IN_SLICE_MM = 1.0
 _MICROSCOPY_VOXELS = 7  # across the least diameter
@@ -93,8 +93,9 @@ class _Tracer:
         with suppress(NoNerveError):
             if max(shares, default=1) > _BUNDLE_SHARE and 2 * radii.max() > _THINNEST_SLEEVE_MM:
                 return self._as_root()
-            if min(shares, default=1) < _FASCICLE_SHARE and 2 * radii.min() < WIDEST_FASCICLE_MM:
-                return _root_or_strand(self._as_root(), result)
+            thin = min(shares, default=1) < _FASCICLE_SHARE and 2 * radii.min() < WIDEST_FASCICLE_MM
+            if thin or (shares and wavers(result, self._seeds)):
+                return root_or_strand(self._as_root(), result, self.slabs, self._seeds)
         if 2 * radii.min() > _WIDEST_GANGLION_MM and all(sight.by_cauda and not sight.in_cord for sight in sights):
             raise refusals.beside_the_roots() if self._is_sharp else refusals.blurred()
         return result
@@ -150,14 +151,3 @@ class _Tracer:
             search = self._search(replace(self.settings, min_diameter_mm=LEAST_DIAMETER_MM), RootMap())
             width_mm = max(2 * fit_at(search, *pair)["radius"][0] for pair in (self._seeds, self._seeds[::-1]))
             refusals.require_width(width_mm, self.settings.min_diameter_mm)
-
-
-def _root_or_strand(root: TrackResult, tube: TrackResult) -> TrackResult:
-    """A fascicle leaves the sac inside its root. A tube that parts from it may be another root, so both are offered."""
-    outside = apart(tube.nerve, root.nerve)
-    if outside.mean() < 1 - _SHARED_COURSE:
-        beside = nearest_points(root.nerve, tube.nerve.centerline[~outside])
-        thinner = np.median(tube.nerve.radii[~outside] / root.nerve.radii[beside]) < _SHARED_COURSE
-        return root if thinner and (root.nerve.parts[beside] > Part.RECESS).any() else tube
-    parting = tube.nerve.centerline[np.diff(outside).argmax()]
-    return TrackResult((*tube.candidates[:4], root.nerve), tube.doubts or (Doubt(DoubtKind.RIVAL, parting),))

@@ -1,0 +1,52 @@
+"""Whether a tube that the thesis's terms found in a fine scan is a root, or only a strand of one."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import curves
+from ...nerve import Nerve, Part
+from ...series import Series
+from ...volume import Floats
+from ..result import Doubt, DoubtKind, TrackResult
+from .tracts import apart, nearest_points
+
+_NEAR_MM = 25.0
+_SHARED_COURSE = 0.75
+_WAVERING = 0.15  # of the radius
+_FLUID_IN_CORE = 0.2  # of the contrast
+_PIXEL_MM = 0.8  # larger ones do not part fascicles
+
+
+def wavers(tube: TrackResult, seeds: Floats) -> bool:
+    """A tube that passes from strand to strand is in doubt, and of uneven width."""
+    near = _near(tube.nerve, seeds) & tube.nerve.seen
+    return bool(tube.needs_pick and near.any() and np.log(tube.nerve.radii[near]).std() > _WAVERING)
+
+
+def root_or_strand(root: TrackResult, tube: TrackResult, slabs: Series, seeds: Floats) -> TrackResult:
+    """A fascicle leaves the sac inside its root. A tube that parts from it may be another root, so both are offered."""
+    if slabs.spacing.min() < _PIXEL_MM and _holds_fluid(root.nerve, slabs, seeds):
+        return root
+    outside = apart(tube.nerve, root.nerve)
+    if outside.mean() < 1 - _SHARED_COURSE:
+        beside = nearest_points(root.nerve, tube.nerve.centerline[~outside])
+        thinner = np.median(tube.nerve.radii[~outside] / root.nerve.radii[beside]) < _SHARED_COURSE
+        return root if thinner and (root.nerve.parts[beside] > Part.RECESS).any() else tube
+    parting = tube.nerve.centerline[np.diff(outside).argmax()]
+    return TrackResult((*tube.candidates[:4], root.nerve), tube.doubts or (Doubt(DoubtKind.RIVAL, parting),))
+
+
+def _holds_fluid(root: Nerve, slabs: Series, seeds: Floats) -> bool:
+    """Between its fascicles, on its axis. A solid root has none there, even among others."""
+    own = _near(root, seeds) & (root.parts <= Part.RECESS)
+    axis = root.centerline[own, None]
+    rings = axis + np.array([0, 0.3, 0.6, 0.9, 1.6])[:, None, None, None] * (root.wall[own, ::2] - axis)
+    values = slabs.sample(rings.reshape(-1, 3)).reshape(5, -1)
+    if not np.isfinite(values).any(axis=1).all():
+        return False
+    (low, high), core, outside = np.nanpercentile(values, [3, 95]), np.nanmedian(values[0]), np.nanmean(values[-1])
+    return bool((core - low if outside > core else high - core) > _FLUID_IN_CORE * (high - low))
+
+
+def _near(nerve: Nerve, seeds: Floats) -> NDArray[np.bool_]:
+    return np.asarray(curves.distances(nerve.centerline, seeds).min(axis=1) < _NEAR_MM)
