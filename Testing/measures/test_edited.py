@@ -15,10 +15,10 @@ def test_an_untouched_segment_is_not_edited(tube, ramp):
     assert not nt.measure(follow_edits(nerve, nerve.mask(ramp), ramp), ramp).edited
 
 
-def test_a_painted_swelling_and_an_erased_dent_are_measured(tube, ramp):
+def test_a_painted_swelling_and_an_erased_dent_are_measured(tube, ramp, showing):
     wanted = tube(lambda at: 1.5 + 2 * bump(at - 60, 10) - 0.5 * bump(at - 25, 7))
-    found = nt.measure(follow_edits(tube(stop_reasons=LOST), wanted.mask(ramp), ramp), ramp)
-    truth = nt.measure(wanted, ramp)
+    found = nt.measure(follow_edits(tube(stop_reasons=LOST), wanted.mask(ramp), ramp), scan := showing(wanted))
+    truth = nt.measure(wanted, scan)
     assert found.edited
     assert found.ganglion.volume_mm3 == approx(truth.ganglion.volume_mm3, rel=0.07)
     assert found.narrowing.percent == approx(truth.narrowing.percent, abs=7)

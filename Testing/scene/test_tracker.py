@@ -26,7 +26,7 @@ def warp():
     transform = vtkThinPlateSplineTransform()
     transform.SetBasisToR()
     transform.SetSourceLandmarks(to_vtk_points(source))
-    transform.SetTargetLandmarks(to_vtk_points(1.2 * source + 5 * np.sin(source[:, ::-1] / 30) + 100))
+    transform.SetTargetLandmarks(to_vtk_points(1.15 * source + 3 * np.sin(source[:, ::-1] / 30) + 100))
     return transform
 
 

@@ -10,16 +10,16 @@ from ...volume import Floats
 from ..result import Doubt, DoubtKind, TrackResult
 from .tracts import apart, nearest_points
 
-_NEAR_MM = 25.0
+_AT_SEEDS_MM, _NEAR_MM = 10.0, 25.0
 _SHARED_COURSE = 0.75
-_WAVERING = 0.15  # of the radius
+_WAVERING = 0.12  # of the radius
 _FLUID_IN_CORE = 0.2  # of the contrast
 _PIXEL_MM = 0.8  # larger ones do not part fascicles
 
 
 def wavers(tube: TrackResult, seeds: Floats) -> bool:
     """A tube that passes from strand to strand is in doubt, and of uneven width."""
-    near = _near(tube.nerve, seeds) & tube.nerve.seen
+    near = _within(_AT_SEEDS_MM, tube.nerve, seeds) & tube.nerve.seen
     return bool(tube.needs_pick and near.any() and np.log(tube.nerve.radii[near]).std() > _WAVERING)
 
 
@@ -38,7 +38,7 @@ def root_or_strand(root: TrackResult, tube: TrackResult, slabs: Series, seeds: F
 
 def _holds_fluid(root: Nerve, slabs: Series, seeds: Floats) -> bool:
     """Between its fascicles, on its axis. A solid root has none there, even among others."""
-    own = _near(root, seeds) & (root.parts <= Part.RECESS)
+    own = _within(_NEAR_MM, root, seeds) & (root.parts <= Part.RECESS)
     axis = root.centerline[own, None]
     rings = axis + np.array([0, 0.3, 0.6, 0.9, 1.6])[:, None, None, None] * (root.wall[own, ::2] - axis)
     values = slabs.sample(rings.reshape(-1, 3)).reshape(5, -1)
@@ -48,5 +48,5 @@ def _holds_fluid(root: Nerve, slabs: Series, seeds: Floats) -> bool:
     return bool((core - low if outside > core else high - core) > _FLUID_IN_CORE * (high - low))
 
 
-def _near(nerve: Nerve, seeds: Floats) -> NDArray[np.bool_]:
-    return np.asarray(curves.distances(nerve.centerline, seeds).min(axis=1) < _NEAR_MM)
+def _within(reach_mm: float, nerve: Nerve, seeds: Floats) -> NDArray[np.bool_]:
+    return np.asarray(curves.distances(nerve.centerline, seeds).min(axis=1) < reach_mm)
