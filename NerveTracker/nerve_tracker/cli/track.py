@@ -4,6 +4,8 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from threading import Thread
 
 from ..worker import Job, Worker
 from .arguments import settings_from
@@ -49,6 +51,7 @@ def run(options: Namespace) -> None:
         if choice:
             print("\n".join(["Series:", *choice]))
         wait_for(warm_up)
+        Thread(target=import_module, args=["scipy.ndimage"]).start()  # for the report, while the worker tracks
         output = Tracker(worker).track(scan, seeds, picks, options.name, settings, region)
     for copied in (seeds, picks):
         remove_node(copied)
