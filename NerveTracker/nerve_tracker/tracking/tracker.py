@@ -12,13 +12,12 @@ import numpy as np
 from .. import curves
 from ..compiled.threads import Team
 from ..errors import NoNerveError
-from ..evidence.root_map import RootMap, glance, root_map
+from ..evidence.root_map import RootMap, Sight, glance, root_map
 from ..nerve import Nerve, Part
 from ..resolution import PAST_SHARPENING_MM, true_edges
 from ..series import Series
 from ..spine.course import course_of
 from ..spine.ganglion import ganglion_of
-from ..spine.parts import WIDEST_FASCICLE_MM
 from ..study import AnyScan, traced_series
 from ..volume import Floats, Region
 from .clicks import Clicks
@@ -28,13 +27,11 @@ from .search.start import fit_at
 from .settings import LEAST_DIAMETER_MM, Settings
 from .verdict import refusals
 from .verdict.root import trace_root
-from .verdict.strands import root_or_strand, wavers
+from .verdict.strands import is_bundle, may_be_strand, root_or_strand
 from .verdict.tracts import nearest_points
 from .verdict.tube import trace_tube
 
-# Of the network's radius: a thinner tube may be one strand of the root, and a wider one is its sleeve or the sac.
-_FASCICLE_SHARE, _BUNDLE_SHARE = 0.65, 1.6
-_THINNEST_SLEEVE_MM, _WIDEST_GANGLION_MM = 3.8, 9.0
+_WIDEST_GANGLION_MM, _PAST_PINCH_MM = 9.0, 10.0
 _IN_SLICE_MM = 1.0
 _MICROSCOPY_VOXELS = 7  # across the least diameter
 
@@ -76,8 +73,6 @@ class _Tracer:
         sights = [glance(self.scan, seed).sight(seed) for seed in self._seeds]
         try:
             self._check_scale()
-            if all(sight.by_cauda and not (sight.on_root or sight.in_cord) for sight in sights) and self._is_sharp:
-                raise refusals.beside_the_roots()
             result = self._as_tube()
         except NoNerveError:
             if any(sight.on_root for sight in sights):
@@ -86,19 +81,26 @@ class _Tracer:
             if any(sight.by_cauda for sight in sights) and not self._is_sharp:
                 raise refusals.blurred() from None
             raise
-        radii = result.nerve.radii[nearest_points(result.nerve, self._seeds)]
-        shares = [
-            r / sight.radius_mm for r, sight in zip(radii, sights, strict=True) if sight.on_root and sight.by_cauda
-        ]
         with suppress(NoNerveError):
-            if max(shares, default=1) > _BUNDLE_SHARE and 2 * radii.max() > _THINNEST_SLEEVE_MM:
+            if is_bundle(result.nerve, self._seeds, sights):
                 return self._as_root()
-            thin = min(shares, default=1) < _FASCICLE_SHARE and 2 * radii.min() < WIDEST_FASCICLE_MM
-            if thin or (shares and wavers(result, self._seeds)):
+            if may_be_strand(result, self._seeds, sights):
                 return root_or_strand(self._as_root(), result, self.slabs, self._seeds)
-        if 2 * radii.min() > _WIDEST_GANGLION_MM and all(sight.by_cauda and not sight.in_cord for sight in sights):
+        if all(sight.by_cauda and not sight.in_cord for sight in sights) and self._is_no_root(result, sights):
             raise refusals.beside_the_roots() if self._is_sharp else refusals.blurred()
         return result
+
+    def _is_no_root(self, tube: TrackResult, sights: list[Sight]) -> bool:
+        """Whether it is as wide as the sac, or is in doubt and on nothing that the network takes for a root."""
+        if 2 * tube.nerve.radii[nearest_points(tube.nerve, self._seeds)].min() > _WIDEST_GANGLION_MM:
+            return True
+        if not (tube.needs_pick and self._is_sharp) or any(sight.on_root for sight in sights):
+            return False
+        arc = tube.nerve.arc_mm
+        around = np.add.outer(arc[nearest_points(tube.nerve, self._seeds)], [-_PAST_PINCH_MM, _PAST_PINCH_MM]).ravel()
+        return not any(
+            glance(self.scan, at).sight(at).on_root for at in curves.interpolate(around, arc, tube.nerve.centerline)
+        )
 
     def runs_inwards(self, nerve: Nerve) -> bool:
         """Whether it is a root that runs towards the cord."""

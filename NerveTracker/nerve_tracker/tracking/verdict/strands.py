@@ -1,26 +1,47 @@
-"""Whether a tube that the thesis's terms found in a fine scan is a root, or only a strand of one."""
+"""Whether a tube that the thesis's terms found in a fine scan is a root, a strand of one, or more than one."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ... import curves
+from ...evidence.root_map import Sight
 from ...nerve import Nerve, Part
 from ...series import Series
+from ...spine.parts import WIDEST_FASCICLE_MM
 from ...volume import Floats
 from ..result import Doubt, DoubtKind, TrackResult
 from .tracts import apart, nearest_points
 
-_AT_SEEDS_MM, _NEAR_MM = 10.0, 25.0
+_AT_SEED_MM, _NEAR_MM = 15.0, 25.0
+_FASCICLE_SHARE, _BUNDLE_SHARE = 0.65, 1.6  # of the network's radius
+_THINNEST_SLEEVE_MM = 3.8
 _SHARED_COURSE = 0.75
 _WAVERING = 0.12  # of the radius
 _FLUID_IN_CORE = 0.2  # of the contrast
 _PIXEL_MM = 0.8  # larger ones do not part fascicles
 
 
-def wavers(tube: TrackResult, seeds: Floats) -> bool:
-    """A tube that passes from strand to strand is in doubt, and of uneven width."""
-    near = _within(_AT_SEEDS_MM, tube.nerve, seeds) & tube.nerve.seen
-    return bool(tube.needs_pick and near.any() and np.log(tube.nerve.radii[near]).std() > _WAVERING)
+def is_bundle(tube: Nerve, seeds: Floats, sights: list[Sight]) -> bool:
+    """Whether at a seed it is a root's sleeve, or the sac."""
+    pairs = zip(tube.radii[nearest_points(tube, seeds)], sights, strict=True)
+    return any(
+        sight.on_root and sight.by_cauda and radius > max(_BUNDLE_SHARE * sight.radius_mm, _THINNEST_SLEEVE_MM / 2)
+        for radius, sight in pairs
+    )
+
+
+def may_be_strand(tube: TrackResult, seeds: Floats, sights: list[Sight]) -> bool:
+    """Whether it is as thin as a fascicle for longer than a pinch, or wavers as one does that passes between them."""
+    for seed, sight in zip(seeds, sights, strict=True):
+        radii = tube.nerve.radii[_within(_AT_SEED_MM, tube.nerve, seed[None]) & tube.nerve.seen]
+        if sight.on_root and sight.by_cauda and len(radii):
+            usual = np.median(radii)
+            thin = np.percentile(radii, 20) if tube.needs_pick else usual
+            if thin < min(_FASCICLE_SHARE * sight.radius_mm, WIDEST_FASCICLE_MM / 2):
+                return True
+            if tube.needs_pick and 2 * usual < _THINNEST_SLEEVE_MM and np.log(radii).std() > _WAVERING:
+                return True
+    return False
 
 
 def root_or_strand(root: TrackResult, tube: TrackResult, slabs: Series, seeds: Floats) -> TrackResult:
