@@ -26,13 +26,15 @@ def here(entry: Entry, at_mm: float) -> str:
 
 def levels(entries: Sequence[Entry], left_out: Mapping[str, str]) -> str:
     """The table that leads the report, without its pictures."""
-    return level_table(entries, left_out, width="100%", border=1, cellspacing=0, cellpadding=3) if entries else ""
+    style = {"width": "100%", "border": 1, "cellspacing": 0, "cellpadding": 2, "style": "font-size: small"}
+    return level_table(entries, left_out, None, **style) if entries else ""
 
 
 def findings(entry: Entry) -> str:
     """What the table of levels leaves out about one nerve."""
     lines = [(_("In doubt:"), entry.doubts_text)] * bool(entry.doubts)
     lines += [(_("Narrowing:"), entry.measures.narrowing_text), (_("Ganglion:"), entry.measures.ganglion_text)]
+    lines.append((_("Least free wall:"), entry.measures.spaces_text))
     return "<br>".join([f"<b>{escape(entry.name)}</b>", *(f"<b>{what}</b> {escape(text)}." for what, text in lines)])
 
 

@@ -1,17 +1,19 @@
 """The table that leads the report and the review: a row for each level, left beside right."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..measures import displacements, words
+from ..nerve import Part
 from ..spine.names import LEFT, RIGHT, level_and_side
 from .entry import Entry
 from .markup import Html, tag
 
 type Level = tuple[str, dict[int | None, Entry | str]]
 
-_DISPLACED_MM = 2.0  # healthy roots differ from their partners by less
+_DISPLACED_MM = {Part.SAC: 3.0, Part.RECESS: 3.0, Part.FORAMEN: 5.0}  # healthy roots differ from their partners by less
 
 
 def level_table(
@@ -20,7 +22,7 @@ def level_table(
     picture: Callable[[Entry], Html] | None = None,
     **style: object,
 ) -> Html:
-    """`left_out` says, by name, why a nerve has no figures."""
+    """`left_out` says, by name, why a nerve has no figures. Without a `picture` the cells are brief."""
     rows = []
     for level, sides in levels(entries, left_out):
         cells = {side: _cell(one, left_out, picture) for side, one in sides.items()}
@@ -77,7 +79,8 @@ def _cell(one: Entry | str, left_out: Mapping[str, str], picture: Callable[[Entr
     if not measures.narrowings:
         assessed = f"none in the {measures.assessed_mm:.0f} of {measures.length_mm:.0f} mm assessed"
         lines.append(tag("span", f"Narrowing: {assessed if measures.assessed_mm else 'not assessed'}."))
-    free = [f"{part.name.lower()} {words.free(space)}" for part, space in measures.spaces.items()]
+    spaces = {part: space if picture else replace(space, pressed=None) for part, space in measures.spaces.items()}
+    free = [f"{part.name.lower()} {words.free(space)}" for part, space in spaces.items()]
     lines += [tag("span", f"Least free wall: {'; '.join(free)}.")] * bool(free)
     text = [tag("div", line) for line in lines]
     return tag("div", *([picture(one)] if picture else []), *text)
@@ -87,7 +90,7 @@ def _displaced(left: Entry, right: Entry) -> list[str]:
     found = []
     for part, (back, inwards) in displacements(left.measures, right.measures).items():
         ways = [(back, "back" if back > 0 else "forward"), (inwards, "in" if inwards > 0 else "out")]
-        if shifts := [f"{abs(mm):.0f} mm further {way}" for mm, way in ways if abs(mm) >= _DISPLACED_MM]:
+        if shifts := [f"{abs(mm):.0f} mm further {way}" for mm, way in ways if abs(mm) >= _DISPLACED_MM[part]]:
             found.append(f"in the {part.name.lower()}, {' and '.join(shifts)}")
     return (
         [f"Against the right root, the left lies: {'; '.join(found)}."]

@@ -143,4 +143,5 @@ def _write_legend(stored: Node, colouring: Colouring, ends: tuple[float, float])
         model.AddAndObserveDisplayNodeID(legend.GetID())
     with modifying(legend):
         legend.SetTitleText(colouring.value)
+        legend.SetNumberOfLabels(6 if colouring is Colouring.NARROWING else 5)
         legend.SetLabelFormat("%.2f" if colouring is Colouring.CONFIDENCE else "%4.1f")

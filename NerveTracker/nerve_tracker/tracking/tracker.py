@@ -27,7 +27,7 @@ from .search.start import fit_at
 from .settings import LEAST_DIAMETER_MM, Settings
 from .verdict import refusals
 from .verdict.root import trace_root
-from .verdict.strands import is_bundle, may_be_strand, root_or_strand
+from .verdict.strands import PARTING_PIXEL_MM, is_bundle, may_be_strand, root_or_strand
 from .verdict.tracts import nearest_points
 from .verdict.tube import trace_tube
 
@@ -84,7 +84,7 @@ class _Tracer:
         with suppress(NoNerveError):
             if is_bundle(result.nerve, self._seeds, sights):
                 return self._as_root()
-            if may_be_strand(result, self._seeds, sights):
+            if self.slabs.spacing.min() < PARTING_PIXEL_MM and may_be_strand(result, self._seeds, sights):
                 return root_or_strand(self._as_root(), result, self.slabs, self._seeds)
         if all(sight.by_cauda and not sight.in_cord for sight in sights) and self._is_no_root(result, sights):
             raise refusals.beside_the_roots() if self._is_sharp else refusals.blurred()

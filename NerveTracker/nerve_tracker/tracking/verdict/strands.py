@@ -18,7 +18,8 @@ _THINNEST_SLEEVE_MM = 3.8
 _SHARED_COURSE = 0.75
 _WAVERING = 0.12  # of the radius
 _FLUID_IN_CORE = 0.2  # of the contrast
-_PIXEL_MM = 0.8  # larger ones do not part fascicles
+PARTING_PIXEL_MM = 0.8
+"""Larger ones do not part fascicles."""
 
 
 def is_bundle(tube: Nerve, seeds: Floats, sights: list[Sight]) -> bool:
@@ -45,14 +46,11 @@ def may_be_strand(tube: TrackResult, seeds: Floats, sights: list[Sight]) -> bool
 
 
 def root_or_strand(root: TrackResult, tube: TrackResult, slabs: Series, seeds: Floats) -> TrackResult:
-    """A fascicle leaves the sac inside its root. A tube that parts from it may be another root, so both are offered."""
-    if slabs.spacing.min() < _PIXEL_MM and _holds_fluid(root.nerve, slabs, seeds):
+    """The root, if it is in strands. Otherwise the tube, with the root as its rival if the two part."""
+    if _holds_fluid(root.nerve, slabs, seeds):
         return root
-    outside = apart(tube.nerve, root.nerve)
-    if outside.mean() < 1 - _SHARED_COURSE:
-        beside = nearest_points(root.nerve, tube.nerve.centerline[~outside])
-        thinner = np.median(tube.nerve.radii[~outside] / root.nerve.radii[beside]) < _SHARED_COURSE
-        return root if thinner and (root.nerve.parts[beside] > Part.RECESS).any() else tube
+    if (outside := apart(tube.nerve, root.nerve)).mean() < 1 - _SHARED_COURSE:
+        return tube
     parting = tube.nerve.centerline[np.diff(outside).argmax()]
     return TrackResult((*tube.candidates[:4], root.nerve), tube.doubts or (Doubt(DoubtKind.RIVAL, parting),))
 
