@@ -61,12 +61,14 @@ class _Tracer:
         sights = [self._map.sight(seed) for seed in self._seeds]
         if any(sight.in_cord for sight in sights) or not any(sight.on_root or sight.by_cauda for sight in sights):
             return self._as_tube()
-        try:
+        if self.slabs.plane == "axial":
             return self._as_root()
-        except NoNerveError as error:
-            if self.slabs.plane == "axial":
-                raise
-            raise refusals.thick_slices(self.slabs) from error
+        with suppress(NoNerveError):
+            result = self._as_root()
+            # In the sac such slices blur neighbours into one, so a doubtful tract that stays there is a guess.
+            if not (result.needs_pick and (result.nerve.parts == Part.SAC).all() and len(self.clicks.points) == 2):
+                return result
+        raise refusals.thick_slices(self.slabs)
 
     def on_thin_slices(self) -> TrackResult:
         """The thesis's terms go first, since they are ten times quicker than mapping the scan."""
