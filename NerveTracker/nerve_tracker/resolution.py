@@ -32,7 +32,7 @@ def true_edges(slab: Volume, line: Floats) -> Floats:
     if np.count_nonzero(straight) == 1 and straight.max() > _THICK_MM:
         sizes = np.maximum(sizes, straight)  # thick slices were interpolated, and that is about their spacing
     # Once a filter has taken the noise, anatomy that runs along the spine looks like blur that way.
-    along = int(np.abs(slab.ijk_to_ras[2, :3] / slab.spacing).argmax())
+    along = _along_spine(slab)
     if np.delete(smooth, along).all():
         sizes[along] = max(own[along], min(sizes[along], np.delete(sizes, along).max()))
     return np.asarray(slab.ijk_to_ras[:3, :3] * sizes / slab.spacing)
@@ -45,7 +45,9 @@ def sharpening(slab: Volume, points: Floats) -> dict[int, Floats]:
     """
     ends = points.mean(axis=0) + np.array([[-1], [1]]) * _AROUND_MM
     sizes, found = np.linalg.norm(true_edges(slab, ends), axis=0), {}
-    for axis in np.flatnonzero((sizes > _HIDING_MM) & (sizes > _BLURRED_VOXELS * slab.spacing)).tolist():
+    blurred = (sizes > _HIDING_MM) & (sizes > _BLURRED_VOXELS * slab.spacing)
+    blurred &= np.delete(blurred, _along_spine(slab)).any()  # that way alone, it may be the anatomy
+    for axis in np.flatnonzero(blurred).tolist():
         sigma = _SIGMA * np.sqrt((sizes[axis] / slab.spacing[axis]) ** 2 - 1)
         reach = int(4 * sigma) + 2
         blur = np.exp(-0.5 * (sigma * 2 * np.pi * np.fft.rfftfreq(2 * reach + 1)) ** 2)
@@ -112,6 +114,11 @@ def _smooth_lags(voxels: NDArray) -> Floats:
         return np.zeros(2)
     powers = np.minimum.accumulate(np.diff(np.log(bends)) / np.diff(np.log(lags)))
     return np.asarray(np.interp(-_POWERS, -powers, np.sqrt(lags[1:] * lags[:-1]), left=0))
+
+
+def _along_spine(slab: Volume) -> int:
+    """Which of i, j and k."""
+    return int(np.abs(slab.ijk_to_ras[2, :3] / slab.spacing).argmax())
 
 
 def _thinned(voxels: NDArray) -> Floats:
