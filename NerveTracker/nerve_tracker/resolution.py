@@ -90,6 +90,7 @@ def steps_along(slab: Volume, line: Floats) -> Floats:
         if len(lines) > 5 and (change := np.abs(np.diff(lines, axis=0))).any():
             level = np.log(change + 0.1 * change.mean()).mean(axis=(1, 2))
             sudden = np.abs(level - ndimage.median_filter(level, 5, mode="mirror"))
+            sudden *= 1 if 2 - axis == _along_spine(slab) else 0.6  # the wall of a straight nerve is such a step too
             steps = np.maximum(steps, np.interp(index[:, axis] - 0.5, np.arange(len(sudden)), sudden))
     return steps
 
